@@ -5,6 +5,7 @@ import enum
 import inspect
 import os
 import tempfile
+import typing
 from pathlib import Path
 
 import click
@@ -15,7 +16,7 @@ from postil.model.fields import FIELDS
 from postil.store.config import USER_KEYS, WORKSPACE_KEYS
 from tests.lsp.client import Editor
 from tests.mcp.agent import connected
-from tests.project import Project
+from tests.project import Project, eventually
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 TOOL_SETS = "postil,engram,goldfish,trw,agentplaybooks,scenario"
@@ -36,6 +37,34 @@ COMMANDS = {
     "status": ["status"],
     "forget": ["forget", "faulty"],
 }
+
+PARTS = ("margin", "semantic", "layers", "review", "runs", "entries", "teams", "imports", "drafts")
+INNER_TYPES = ("View", "Finder", "Library")
+"""A method that takes one of these is for the core alone: no program can make one."""
+CURSOR = {"position": {"line": 0, "character": 4}}
+LSP_COMMANDS = [
+    ("anchor", CURSOR),
+    ("remember", {"text": "Keep it short", **CURSOR}),
+    ("checkpoint", {"text": "Nearly there"}),
+    ("recall", {"query": "short", "budget": 0}),
+    ("open", {"ref": "drifted", "show": False}),
+    ("show", {"ref": "drifted"}),
+    ("resume", {}),
+    ("overview", {}),
+    ("status", {}),
+    ("doubtful", {}),
+    ("confirm", {"ref": "drifted"}),
+    ("feedback", {"ref": "drifted", "helpful": True}),
+    ("retire", {"ref": "drifted"}),
+    ("forget", {"ref": "drifted"}),
+    ("restore", {"ref": "drifted"}),
+    ("promote", {"ref": "mine", "to": "project"}),
+    ("run.get", {"ref": "ship"}),
+    ("run.start", {"ref": "ship", "params": {"TAG": "v1"}}),
+    ("run.command", {"ref": "ship", "step": 1}),
+    ("run.mark", {"ref": "ship", "step": 1, "state": "done"}),
+    ("run.abandon", {"ref": "ship"}),
+]
 
 
 def arguments(name, function):
@@ -59,6 +88,54 @@ def python_api():
                 yield f"python {name}.{member}"
                 if inspect.isroutine(found := getattr(value, member)) and callable(found):
                     yield from arguments(f"{name}.{member}", found)
+
+
+def members(name, kind):
+    for member, value in vars(kind).items():
+        value = getattr(value, "fget", None) or getattr(value, "func", None) or value
+        if member.startswith("_") or not inspect.isfunction(value):
+            continue
+        takes = [str(each.annotation) for each in inspect.signature(value).parameters.values()]
+        if not any(inner in each for inner in INNER_TYPES for each in takes):
+            yield f"{name}.{member}", value
+
+
+def results(name, annotation, depth=2):
+    """The attributes of what a call returns, by the call: the classes' own names are not public."""
+    for inner in typing.get_args(annotation):
+        yield from results(name, inner, depth)
+    is_own = inspect.isclass(annotation) and annotation.__module__.startswith("postil.")
+    if not is_own or not depth or annotation.__name__ in postil.__all__:
+        return
+    if isinstance(annotation, enum.EnumType):
+        yield from (f"python {name} = {each.value}" for each in annotation)
+        return
+    yield from (f"python {member}" for member, _ in members(name, annotation))
+    for attribute, kind in annotation.__annotations__.items():
+        yield f"python {name}.{attribute}"
+        yield from results(f"{name}.{attribute}", kind, depth - 1)
+
+
+def parts(workspace):
+    for part in PARTS:
+        for name, method in members(f"Workspace.{part}", type(getattr(workspace, part))):
+            yield f"python {name}"
+            yield from arguments(name, method)
+            yield from results(f"{name}()", method.__annotations__.get("return"))
+
+
+def language_server(project):
+    project.write("b.py", "def g():\n    return 1\n")
+    project.open().remember("It is one", anchors="b.py#g", id="drifted")
+    project.open().remember("Mine alone", scope="private", id="mine")
+    project.commit()
+    uri = project.write("b.py", "def g():\n    return 2\n").as_uri()
+    with Editor(project.root) as editor:
+        for name in editor.initialized["capabilities"]["executeCommandProvider"]["commands"]:
+            yield f"lsp {name}"
+        eventually(lambda: editor.command("status")["doubtful"])
+        for name, argument in LSP_COMMANDS:
+            yield from keys(editor.command(name, uri=uri, **argument), f"lsp postil.{name} ")
 
 
 def flags(command, path):
@@ -90,10 +167,8 @@ def surface(project):
     project.commit()
     for name, command in COMMANDS.items():
         lines.update(keys(project.json(*command, status=None), f"json {name} "))
-    with Editor(project.root) as editor:
-        lines.update(
-            f"lsp {each}" for each in editor.initialized["capabilities"]["executeCommandProvider"]["commands"]
-        )
+    lines.update(language_server(project))
+    lines.update(parts(project.open()))
     with (
         connected("--tools", "postil", cwd=project.root) as own,
         connected("--tools", TOOL_SETS, cwd=project.root) as all_,
