@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from postil.library.library import Library
+from postil.library.view import View
 from postil.model import values
 from postil.model.caller import Caller
 from postil.model.errors import BadCall
@@ -16,10 +18,7 @@ from postil.model.query import Query
 from postil.model.results import Detail, Hit, Recall, Usage
 from postil.model.times import Clock, now
 from postil.recall.answer import answer
-from postil.recall.library import Library
-from postil.recall.others import Others
-from postil.recall.places import places_of
-from postil.recall.view import View
+from postil.recall.workspaces import OtherWorkspaces, searched_together
 from postil.search.index import Progress
 from postil.search.schema import Facet
 from postil.store.config import identify
@@ -27,19 +26,19 @@ from postil.store.home import Home
 from postil.store.scopes import Scopes, find_root
 
 if TYPE_CHECKING:
+    from postil.authoring.author import Author
+    from postil.authoring.forget import Forgetter
+    from postil.authoring.importing import Imports
+    from postil.authoring.journal import Journal
+    from postil.editing.buffers import Buffers
+    from postil.library.at_code import MemoriesAtCode
+    from postil.library.background import Background
+    from postil.library.semantic import Semantic
     from postil.playbooks.entries import Entries
     from postil.playbooks.runs import Runs
-    from postil.recall.authoring import Author
-    from postil.recall.forgetting import Forgetting
-    from postil.recall.imports import Imports
-    from postil.recall.journal import Journal
     from postil.recall.layers import Layers
-    from postil.recall.margin import Margin
-    from postil.recall.meaning import Meaning
-    from postil.recall.upkeep import Upkeep
-    from postil.review.drafts import Drafts
     from postil.review.reviewer import Reviewer
-    from postil.review.teams import Teams
+    from postil.teams.repositories import Teams
 
 
 class Workspace:
@@ -67,8 +66,8 @@ class Workspace:
         self.library = Library(Scopes(self.root, self.home, project_id), caller or Caller(), clock, progress)
         """The inside of the core, for `postil.setup`. Not part of the public surface."""
         self.name, self.caller, self.clock = self.library.name, self.library.caller, clock
-        self._upkeep: Upkeep | None = None
-        self._others = Others(self.library)
+        self._background: Background | None = None
+        self._others = OtherWorkspaces(self.library)
 
     @classmethod
     def for_agent(cls, path: str | Path = ".", name: str | None = None, *, home: Home | None = None) -> Self:
@@ -92,9 +91,9 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        if self._upkeep:
-            self._upkeep.stop()
-            self._upkeep = None
+        if self._background:
+            self._background.stop()
+            self._background = None
         self.library.ledger.close()
         self._others.close()
 
@@ -125,7 +124,7 @@ class Workspace:
 
     def relevant(self, query: Query) -> Recall:
         """As `recall`, but with no text it gives what bears on the project, and it counts no access."""
-        from postil.recall.bearing import relevant
+        from postil.recall.relevant import relevant
 
         return relevant(self.library, query)
 
@@ -172,7 +171,7 @@ class Workspace:
         `duplicates` names near-duplicates; with `unique` one raises Duplicate instead. With `outline`,
         a memory without text gets its template's, to be filled in by hand.
         """
-        from postil.recall.authoring import with_own_fields
+        from postil.authoring.author import with_own_fields
 
         given: Mapping[str, Any] = {**(fields or {}), **more}
         text, given = (text, given) if self.caller.agent else with_own_fields(text, given)
@@ -204,10 +203,10 @@ class Workspace:
 
     def forget(self, reference: str, *, purge: bool = False, revision: str | None = None) -> Memory:
         """Move a memory to the trash; with `purge`, leave no trace of it in the trash or the index."""
-        return self._forgetting.forget(reference, purge=purge, revision=revision)
+        return self._forgetter.forget(reference, purge=purge, revision=revision)
 
     def restore(self, reference: str) -> Hit:
-        return self._written(self._forgetting.restore(reference))
+        return self._written(self._forgetter.restore(reference))
 
     def checkpoint(
         self,
@@ -249,13 +248,13 @@ class Workspace:
 
     def watch(self, on_change: Callable[[], None] = lambda: None) -> None:
         """Index in the background and keep current. `on_change` is called from any thread."""
-        from postil.recall.upkeep import Upkeep
+        from postil.library.background import Background
 
-        self._upkeep = self._upkeep or Upkeep(self.library, on_change)
+        self._background = self._background or Background(self.library, on_change)
 
     def wait(self, timeout: float | None = None) -> bool:
         """Wait for the first index and its drift, and say whether they are there."""
-        return self._upkeep is None or self._upkeep.ready.wait(timeout)
+        return self._background is None or self._background.ready.wait(timeout)
 
     def saved(self, *files: str | Path) -> None:
         """An editor has saved, moved or deleted these files: show that at once. Paths are real and absolute."""
@@ -269,14 +268,14 @@ class Workspace:
     # Features with an interface of their own. Each is imported when first used, so that commands start fast.
 
     @property
-    def margin(self) -> "Margin":
+    def margin(self) -> "MemoriesAtCode":
         """Memories at the code: hovers, lenses and drift."""
         return self.library.margin
 
     @property
-    def semantic(self) -> "Meaning":
+    def semantic(self) -> "Semantic":
         """Recall by meaning."""
-        return self.library.meaning
+        return self.library.semantic
 
     @cached_property
     def layers(self) -> "Layers":
@@ -308,39 +307,39 @@ class Workspace:
     @cached_property
     def teams(self) -> "Teams":
         """Team repositories, and promotion to a wider scope."""
-        from postil.review.teams import Teams
+        from postil.teams.repositories import Teams
 
         return Teams(self.library)
 
     @cached_property
     def imports(self) -> "Imports":
         """Other tools' stores, brought in."""
-        from postil.recall.imports import Imports
+        from postil.authoring.importing import Imports
 
         return Imports(self.library)
 
     @cached_property
-    def drafts(self) -> "Drafts":
+    def drafts(self) -> "Buffers":
         """Memory files as they are being edited: links, backlinks, renaming and completion."""
-        from postil.review.drafts import Drafts
+        from postil.editing.buffers import Buffers
 
-        return Drafts(self.library)
+        return Buffers(self.library)
 
     @cached_property
     def _author(self) -> "Author":
-        from postil.recall.authoring import Author
+        from postil.authoring.author import Author
 
         return Author(self.library)
 
     @cached_property
-    def _forgetting(self) -> "Forgetting":
-        from postil.recall.forgetting import Forgetting
+    def _forgetter(self) -> "Forgetter":
+        from postil.authoring.forget import Forgetter
 
-        return Forgetting(self.library)
+        return Forgetter(self.library)
 
     @cached_property
     def _journal(self) -> "Journal":
-        from postil.recall.journal import Journal
+        from postil.authoring.journal import Journal
 
         return Journal(self.library)
 
@@ -361,7 +360,7 @@ class Workspace:
 
         def answered(view: View) -> Recall:
             views = [(self.library, view), *((other, other.view()) for other in others)]
-            return answer(places_of(views), query, everything=everything)
+            return answer(searched_together(views), query, everything=everything)
 
         return self.library.ask(answered)
 

@@ -51,7 +51,7 @@ def test_kills(project, tmp_path):
     store, lessons = tmp_path / "engram", []
     (store / "knowledge").mkdir(parents=True)
     processes = multiprocessing.get_context("forkserver")
-    loaded = ["postil.recall.authoring", "postil.recall.imports", "filelock", "pytest"]
+    loaded = ["postil.authoring.author", "postil.authoring.importing", "filelock", "pytest"]
     processes.set_forkserver_preload(loaded)
     chance, acknowledged = random.Random(9), set()
 

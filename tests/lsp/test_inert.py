@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from postil.lsp import inert
+from postil.lsp import sanitize
 from tests.lsp.client import Failure
 from tests.lsp.shop import TOKENS
 
@@ -56,8 +56,8 @@ def live_parts(markdown):
 @settings(max_examples=1000)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.sampled_from([5, 80]))
 def test_no_text_comes_out_live(source, width):
-    assert not live_parts(inert.markdown(source, width))
-    assert not live_parts(f"**{inert.text(source)}** {inert.code(source)}")
+    assert not live_parts(sanitize.markdown(source, width))
+    assert not live_parts(f"**{sanitize.text(source)}** {sanitize.code(source)}")
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_no_text_comes_out_live(source, width):
     ],
 )
 def test_ordinary_markdown_stays_readable(source, shown):
-    assert inert.markdown(source) == (shown or source)
+    assert sanitize.markdown(source) == (shown or source)
 
 
 @pytest.mark.parametrize("links", [False, True])

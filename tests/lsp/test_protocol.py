@@ -6,8 +6,8 @@ import sys
 import pytest
 from filelock import FileLock
 
+from postil.model.uris import path_of
 from postil.store.home import digest
-from postil.store.uris import path_of
 from tests.lsp.client import CAPABILITIES, Editor, at, edited, framed
 from tests.lsp.shop import TOKENS
 from tests.project import eventually

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from postil import Anchor, Refused
 from postil.markdown.edit import compose, edit, typed
 from postil.markdown.parse import parse
-from postil.markdown.value import body_value, value_body
+from postil.model.entry_value import body_value, value_body
 
 BY_HAND = """\
 ---

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from postil import Refused
-from postil.recall.meaning import DEFAULT_MODEL
+from postil.library.semantic import DEFAULT_MODEL
 from postil.search.embedder import Embedder, download
 from tests.project import eventually
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from postil.recall.traces import explained_by
+from postil.recall.error_matching import explained_by
 
 
 def explained(project, text):

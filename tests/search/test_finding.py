@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from postil.search import reading
+from postil.search import read_files
 
 HASH = "9fceb02d0ae598e95dc970b74767f19372d61af8"
 
@@ -138,6 +138,6 @@ def test_a_long_index_is_the_same_with_a_second_process_or_without(project, monk
     monkeypatch.chdir(project.root)
     alone = project.open().list(full=True)
     shutil.rmtree(project.cache)
-    monkeypatch.setattr(reading, "_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(read_files, "_WORTH_A_PROCESS", 1)
     monkeypatch.setattr(sys, "executable", python)
     assert project.open().list(full=True) == alone and len(alone.problems) == 9

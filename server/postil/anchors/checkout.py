@@ -11,13 +11,13 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from postil.anchors.gaps import Gaps, folders_of
+from postil.anchors.not_checked_out import NotCheckedOut, folders_of
 from postil.anchors.source import Source
 from postil.markdown.encoding import decode
 from postil.model.errors import Refused
 from postil.store import files
 from postil.store.git import SUBMODULE, Git
-from postil.store.ignoring import Ignoring
+from postil.store.gitignore import Gitignore
 
 SOURCE_BYTES = 2 * 1024 * 1024
 _TOO_BIG = f"it is over the limit of {SOURCE_BYTES >> 20} MB"
@@ -72,7 +72,7 @@ class Checkout:
         self._room = _PARSED_BYTES
         self._lock = threading.Lock()
         self._git: Git | None = None
-        self._gaps = Gaps()
+        self._gaps = NotCheckedOut()
 
     @property
     def git(self) -> Git | None:
@@ -170,7 +170,7 @@ class Checkout:
 
     def _walk(self, top: str, folders: set[str]) -> Iterator[str]:
         """Where git cannot list. `top` is empty or ends in `/`."""
-        ignoring, pending = Ignoring(self.root / top), [""]
+        ignoring, pending = Gitignore(self.root / top), [""]
         while pending:
             folder = pending.pop()
             above = top + folder

@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 
 from postil.anchors import globs, passages, pins, places
-from postil.anchors.census import Census
 from postil.anchors.checkout import Checkout, Commit, Unreadable, relative
-from postil.anchors.history import History
-from postil.anchors.judge import Judge, bounded
+from postil.anchors.drift import Judge, bounded
+from postil.anchors.drift_cache import DriftCache
+from postil.anchors.name_index import NameIndex
+from postil.anchors.pinned_code import PinnedCode
 from postil.anchors.places import Place
 from postil.anchors.source import Source
 from postil.anchors.symbols import Symbol
-from postil.anchors.verdicts import Verdicts
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.errors import Refused
 
@@ -23,15 +23,15 @@ class Code:
     def __init__(self, root: Path, cache: Path | None, checkout: Checkout | None = None) -> None:
         self.root = root
         self.checkout = checkout or Checkout(root)
-        self.history = History(self.checkout)
-        self.census = Census(self.checkout)
-        self._verdicts = Verdicts(cache)
-        self._judge = Judge(self.history, self._verdicts)
+        self.pinned_code = PinnedCode(self.checkout)
+        self.name_index = NameIndex(self.checkout)
+        self._verdicts = DriftCache(cache)
+        self._judge = Judge(self.pinned_code, self._verdicts)
 
     def at_commit(self, commit: str) -> "Code":
         """The code as a commit has it. Searches here now look at it too, as a shallow clone needs."""
-        if commit not in self.history.bases:
-            self.history.bases = [*self.history.bases[-3:], commit]
+        if commit not in self.pinned_code.bases:
+            self.pinned_code.bases = [*self.pinned_code.bases[-3:], commit]
         return Code(self.root, None, Commit(self.root, commit))
 
     def pin(self, at: str, *, text: str | None = None) -> Anchor:
@@ -110,7 +110,7 @@ class Code:
         found, place = self.judge(anchor, follow=True), self.place(anchor.at)
         if not (found.drift.doubtful and anchor.pin and place and place.is_pinnable):
             return None
-        old, new = diffs.as_pinned(self.history, anchor, place), self._excerpt(found)
+        old, new = diffs.as_pinned(self.pinned_code, anchor, place), self._excerpt(found)
         return old and diffs.unified(place.path, old, new and found.path, new or (1, []))
 
     def text(self, anchor: Anchor) -> str | None:

@@ -4,7 +4,7 @@ import re
 from difflib import unified_diff
 
 from postil.anchors import places
-from postil.anchors.history import History
+from postil.anchors.pinned_code import PinnedCode
 from postil.anchors.places import Place
 from postil.anchors.source import Source
 from postil.model.anchor import Anchor, Drift, Finding
@@ -22,8 +22,8 @@ def excerpt(source: Source, found: Finding) -> Excerpt:
     return numbers[0], [source.lines[number - 1] for number in numbers if number <= len(source.lines)]
 
 
-def as_pinned(history: History, anchor: Anchor, place: Place) -> Excerpt | None:
-    for _, source in history.sources(place.path):
+def as_pinned(pinned_code: PinnedCode, anchor: Anchor, place: Place) -> Excerpt | None:
+    for _, source in pinned_code.sources(place.path):
         if (found := places.compare(anchor, place, source)).drift is Drift.INTACT:
             return excerpt(source, found)
     return None

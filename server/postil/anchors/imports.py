@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from postil.anchors.census import Census
+from postil.anchors.name_index import NameIndex
 from postil.anchors.source import Source
 
 EVERYTHING = "*"
@@ -95,14 +95,14 @@ def _rust(text: str) -> _Found:
 _READERS = {"python": _python, "javascript": _javascript, "go": _go, "java": _java, "rust": _rust}
 
 
-def files_of(module: str, importer: Source, census: Census) -> list[str]:
+def files_of(module: str, importer: Source, name_index: NameIndex) -> list[str]:
     """Where a module's names are defined. Empty for a dependency, and when in doubt."""
     folder, family = posixpath.dirname(importer.path), importer.language.family if importer.language else ""
     dotted = module.strip(".").replace(".", "/")
     if family == "go":
-        return _go_package(module, census)
+        return _go_package(module, name_index)
     if family == "java":
-        return _ending([f"{dotted}.java"], folder, census)
+        return _ending([f"{dotted}.java"], folder, name_index)
     if family == "rust":
         inner = re.sub(r"^((crate|super|self)(/|$))+", "", dotted)
         if dotted.partition("/")[0] in ("std", "core", "alloc"):
@@ -110,12 +110,14 @@ def files_of(module: str, importer: Source, census: Census) -> list[str]:
         endings = [f"{inner}.rs", f"{inner}/mod.rs"] if inner else ["lib.rs", "main.rs"]
         # A path may start with the name of the workspace's own crate.
         below = inner.partition("/")[2] if inner == dotted else ""
-        return _ending(endings, folder, census) or _ending([f"{below}.rs", f"{below}/mod.rs"], folder, census)
+        return _ending(endings, folder, name_index) or _ending(
+            [f"{below}.rs", f"{below}/mod.rs"], folder, name_index
+        )
     if family == "python":
         up = len(module) - len(module.lstrip("."))
         stem = posixpath.normpath(posixpath.join(folder, "../" * (up - 1), dotted)) if up else dotted
         endings = [posixpath.normpath(each) for each in (f"{stem}.py", f"{stem}/__init__.py", f"{stem}.pyi")]
-        return _exactly(endings, census) if up else _ending(endings, folder, census)
+        return _exactly(endings, name_index) if up else _ending(endings, folder, name_index)
     is_relative = module.startswith(".")
     stem = (
         posixpath.normpath(posixpath.join(folder, module))
@@ -129,38 +131,40 @@ def files_of(module: str, importer: Source, census: Census) -> list[str]:
         for suffix in _SCRIPT_SUFFIXES
     ]
     return (
-        _exactly(endings, census)
+        _exactly(endings, name_index)
         if is_relative
-        else _ending(endings, folder, census)
+        else _ending(endings, folder, name_index)
         if "/" in module
         else []
     )
 
 
-def _exactly(paths: list[str], census: Census) -> list[str]:
-    return [path for path in paths if path in census.called(posixpath.basename(path))][:1]
+def _exactly(paths: list[str], name_index: NameIndex) -> list[str]:
+    return [path for path in paths if path in name_index.called(posixpath.basename(path))][:1]
 
 
-def _ending(endings: list[str], folder: str, census: Census) -> list[str]:
+def _ending(endings: list[str], folder: str, name_index: NameIndex) -> list[str]:
     """The file that ends so, nearest to the importer. What comes before must not be a Python package."""
-    nearness: dict[str, int] = {}
+    similarity: dict[str, int] = {}
     for ending in endings:
-        for path in census.called(posixpath.basename(ending)):
+        for path in name_index.called(posixpath.basename(ending)):
             top = f"/{path}".removesuffix(f"/{ending}")
-            if top != f"/{path}" and not (top and f"{top[1:]}/__init__.py" in census.within(top[1:])):
-                nearness[path] = len(posixpath.commonpath([f"/{folder}", top or "/"]))
-    best = [path for path in nearness if nearness[path] == max(nearness.values())]
+            if top != f"/{path}" and not (top and f"{top[1:]}/__init__.py" in name_index.within(top[1:])):
+                similarity[path] = len(posixpath.commonpath([f"/{folder}", top or "/"]))
+    best = [path for path in similarity if similarity[path] == max(similarity.values())]
     return best[:1] if len({path.partition(".")[0] for path in best}) == 1 else []
 
 
-def _go_package(module: str, census: Census) -> list[str]:
+def _go_package(module: str, name_index: NameIndex) -> list[str]:
     """The longest end of the import path that is a folder below a `go.mod`, or below the root."""
     parts = module.split("/")
-    tops = [posixpath.dirname(path) for path in census.called("go.mod")] or [""]
+    tops = [posixpath.dirname(path) for path in name_index.called("go.mod")] or [""]
     for start in range(1, len(parts)):
         for top in tops:
             if found := [
-                path for path in census.within(posixpath.join(top, *parts[start:])) if path.endswith(".go")
+                path
+                for path in name_index.within(posixpath.join(top, *parts[start:]))
+                if path.endswith(".go")
             ]:
                 return found
     return []

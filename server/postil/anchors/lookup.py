@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from postil.anchors import bindings, vocabulary
+from postil.anchors import bindings, common_names
 from postil.anchors.code import Code
 from postil.anchors.imports import EVERYTHING, Import, files_of, imports_of
 from postil.anchors.languages import SymbolKind
@@ -47,7 +47,7 @@ class Other(Enum):
     UNKNOWN = "a name that nothing in the file explains"
 
 
-Meaning = Target | Module | Other
+Semantic = Target | Module | Other
 
 
 def is_header(path: str) -> bool:
@@ -72,7 +72,7 @@ class Lookup:
             return None
         return self._current if path == self._current.path else self._code.source(path)
 
-    def _own_class(self, source: Source, at: Node) -> Meaning:
+    def _own_class(self, source: Source, at: Node) -> Semantic:
         for each in reversed(source.enclosing(at)):
             if each.kind in TYPES:
                 return Target(source.path, each.name)
@@ -80,7 +80,7 @@ class Lookup:
                 return Target(source.path, each.name.rpartition(".")[0])
         return Other.VALUE
 
-    def _named(self, source: Source, word: str, at: Node) -> Meaning:
+    def _named(self, source: Source, word: str, at: Node) -> Semantic:
         """A name with no qualifier that is no variable: of the file, imported, or defined once."""
         family = source.language.family if source.language else ""
         has_bare_members = bool(source.language and source.language.bare_members)
@@ -98,16 +98,16 @@ class Lookup:
         if found := self._exported(source, word):
             return found
         if family in ("go", "java"):
-            beside = self._code.census.within(posixpath.dirname(source.path))
+            beside = self._code.name_index.within(posixpath.dirname(source.path))
             if found := self._in_package(word, beside):
                 return found
-        if family == "rust" and word.islower() and files_of(word, source, self._code.census):
+        if family == "rust" and word.islower() and files_of(word, source, self._code.name_index):
             return Module(word, source)
-        if vocabulary.is_built_in(word):
+        if common_names.is_built_in(word):
             return Other.FOREIGN
         return self._only(word, member=False) or Other.UNKNOWN
 
-    def _exported(self, source: Source, word: str) -> Meaning | None:
+    def _exported(self, source: Source, word: str) -> Semantic | None:
         imports = imports_of(source)
         if word in imports and not any(each.kind in CALLABLE + TYPES for each in source.named(word)):
             return self._imported(source, imports[word])
@@ -120,30 +120,30 @@ class Lookup:
         starred = (self._member(Module(each.module, source), word) for each in imports.get(EVERYTHING, ()))
         return next((each for each in starred if isinstance(each, Target)), None)
 
-    def _imported(self, source: Source, imports: list[Import]) -> Meaning:
+    def _imported(self, source: Source, imports: list[Import]) -> Semantic:
         """A name that is imported from several places must mean the same in all."""
         modules = {(Module(each.module, source), each.name) for each in imports}
         found = {self._member(module, name) if name else module for module, name in modules}
         return found.pop() if len(found) == 1 else Other.FOREIGN
 
-    def _member(self, owner: Meaning, word: str) -> Meaning:
+    def _member(self, owner: Semantic, word: str) -> Semantic:
         if isinstance(owner, Module):
             return self._in_module(owner, word)
         if isinstance(owner, Target):
             return self._declared(owner, word) or Target(owner.path, f"{owner.name}.{word}")
         if owner is Other.FOREIGN:
             return owner
-        if vocabulary.is_built_in(word):
+        if common_names.is_built_in(word):
             return owner
         return self._only(word, member=True if owner is Other.VALUE else None) or owner
 
-    def _in_module(self, module: Module, word: str) -> Meaning:
-        census, importer = self._code.census, module.importer
-        paths = files_of(module.name, importer, census)
+    def _in_module(self, module: Module, word: str) -> Semantic:
+        name_index, importer = self._code.name_index, module.importer
+        paths = files_of(module.name, importer, name_index)
         if len(paths) > 1:
             return self._in_package(word, paths) or Other.FOREIGN
         below = Module(module.name + "." * (not module.name.endswith(".")) + word, importer)
-        submodule = files_of(below.name, importer, census)
+        submodule = files_of(below.name, importer, name_index)
         if importer.path.endswith(".java") and (paths or submodule):
             outer = Target(paths[0], module.name.rpartition(".")[2]) if paths else None
             return self._member(outer, word) if outer else Target(submodule[0], word)
@@ -162,9 +162,9 @@ class Lookup:
         if source.named(name):
             return Target(owner.path, name)
         if (family := source.language.family) not in ("python", "javascript", "java"):
-            census = self._code.census
-            beside = census.within(posixpath.dirname(owner.path)) if family == "go" else None
-            for path, other in census.definers(word, self._current, beside):
+            name_index = self._code.name_index
+            beside = name_index.within(posixpath.dirname(owner.path)) if family == "go" else None
+            for path, other in name_index.definers(word, self._current, beside):
                 if other == name:
                     return Target(path, name)
         return next(filter(None, (self._declared(base, word) for base in self._bases(owner))), None)
@@ -182,7 +182,7 @@ class Lookup:
 
     def _only(self, word: str, *, member: bool | None) -> Target | None:
         """The one symbol of the workspace that is called so, if it is a member or not as required."""
-        definers = self._code.census.definers(word, self._current)
+        definers = self._code.name_index.definers(word, self._current)
         found = list(islice((Target(*each) for each in definers if not is_constructor(each[1])), 3))
         # A C header declares what one other file defines.
         if (
@@ -198,6 +198,6 @@ class Lookup:
 
     def _in_package(self, word: str, paths: list[str]) -> Target | None:
         found = [
-            path for path, name in self._code.census.definers(word, self._current, paths) if name == word
+            path for path, name in self._code.name_index.definers(word, self._current, paths) if name == word
         ]
         return Target(found[0], word) if len(found) == 1 else None

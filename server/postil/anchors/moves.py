@@ -8,8 +8,8 @@ from functools import cached_property
 
 from postil.anchors import passages, pins, places
 from postil.anchors.checkout import Unreadable
-from postil.anchors.history import History
 from postil.anchors.languages import SymbolKind, language_of
+from postil.anchors.pinned_code import PinnedCode
 from postil.anchors.places import Place
 from postil.anchors.source import Source
 from postil.model.anchor import Drift, Finding
@@ -20,11 +20,11 @@ _PARSED_BLIND = 200
 """How many files that never mention a symbol are searched for it under another name."""
 
 
-class Search:
+class MoveSearch:
     """One anchor's search. A twin that stood beside the code all along is never where it moved to."""
 
-    def __init__(self, history: History, found: Finding, place: Place) -> None:
-        self.history, self.checkout = history, history.checkout
+    def __init__(self, pinned_code: PinnedCode, found: Finding, place: Place) -> None:
+        self.pinned_code, self.checkout = pinned_code, pinned_code.checkout
         self.found, self.anchor, self.place = found, found.anchor, place
         self.before: str | None = None
         """The last commit that had the code in its place."""
@@ -42,7 +42,7 @@ class Search:
     def _home(self) -> str | None:
         """The anchor's file, under the name that it has now."""
         path = self.place.path
-        return path if self.checkout.stamp(path) is not None else self.history.renamed(path)
+        return path if self.checkout.stamp(path) is not None else self.pinned_code.renamed(path)
 
     def _at(self, place: Place) -> Finding | None:
         return places.moved_to(self.checkout, self.anchor, place)
@@ -54,15 +54,15 @@ class Search:
                     yield self.checkout.source(path)
 
     def _others(self) -> list[str]:
-        paths = self.history.changed_since(self.before) if self.before else self.checkout.files()
+        paths = self.pinned_code.changed_since(self.before) if self.before else self.checkout.files()
         return [path for path in paths if path != self.place.path and not path.startswith(".postil/")]
 
     def _earlier(self, source: Source) -> Source | None:
-        return self.history.source(self.before, source.path) if self.before else None
+        return self.pinned_code.source(self.before, source.path) if self.before else None
 
     def _symbol(self, name: str) -> Finding | None:
         pin, language = self.anchor.pin, language_of(self.place.path)
-        for version, old in self.history.sources(self.place.path):
+        for version, old in self.pinned_code.sources(self.place.path):
             if name.rpartition(".")[2] in old.text and len(names := old.meanings(name)) == 1:
                 self.before, name, pin = version.revision, names[0], pin or pins.pin_of(old, names[0])
                 break
@@ -147,7 +147,7 @@ class Search:
         if not pin or not quote:
             return None
         pinned = None
-        for version, old in self.history.sources(self.place.path):
+        for version, old in self.pinned_code.sources(self.place.path):
             if was := passages.find(old, pin, quote, lines):
                 self.before, pinned = version.revision, (old, was)
                 break

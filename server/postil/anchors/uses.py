@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from postil.anchors import bindings
 from postil.anchors.bindings import Binding
 from postil.anchors.imports import imports_of
-from postil.anchors.lookup import CALLABLE, STEPS, TYPES, Lookup, Meaning, Module, Other, Target
+from postil.anchors.lookup import CALLABLE, STEPS, TYPES, Lookup, Module, Other, Semantic, Target
 from postil.anchors.source import Source
 
 if TYPE_CHECKING:
@@ -56,14 +56,14 @@ class Resolver(Lookup):
             return None
         return found if isinstance(found, Target) else None
 
-    def _value(self, source: Source, chain: list[str], at: Node) -> Meaning:
+    def _value(self, source: Source, chain: list[str], at: Node) -> Semantic:
         """The class or module that an expression gives."""
         self._steps += 1
         if not chain or self._steps > STEPS:
             return Other.VALUE
         first = chain[0].removesuffix("()")
         if first in ("crate", "super") and source.path.endswith(".rs"):
-            found: Meaning = Module(first, source)
+            found: Semantic = Module(first, source)
         elif first in _SELVES or first in ("super", "base") or first[0] == "@":
             own = self._own_class(source, at)
             if first in ("super", "base") and isinstance(own, Target):
@@ -80,7 +80,7 @@ class Resolver(Lookup):
                 found = self._result(self._member(found, part.removesuffix("()")), part)
         return found
 
-    def _result(self, meaning: Meaning, part: str) -> Meaning:
+    def _result(self, meaning: Semantic, part: str) -> Semantic:
         """What a symbol gives when it is read or called."""
         if not isinstance(meaning, Target) or not (source := self._source(meaning.path)):
             return Other.VALUE if meaning is Other.UNKNOWN and part.endswith("()") else meaning
@@ -104,7 +104,7 @@ class Resolver(Lookup):
             else Other.VALUE
         )
 
-    def _bound(self, source: Source, bound: list[Binding], at: Node) -> Meaning:
+    def _bound(self, source: Source, bound: list[Binding], at: Node) -> Semantic:
         """A variable has its declared type, else the type that every value given to it has."""
         if declared := next((each.type for each in bound if each.type), None):
             found = self._value(source, bindings.type_chain(declared), at)
@@ -113,7 +113,7 @@ class Resolver(Lookup):
         types = {self._value(source, bindings.chain(value), at) for value in values}
         return types.pop() if len(types) == 1 and Other.UNKNOWN not in types else Other.VALUE
 
-    def _attribute(self, source: Source, member: Target) -> Meaning:
+    def _attribute(self, source: Source, member: Target) -> Semantic:
         """One that methods assign, as in `self.store = Store()`, or that a constructor's parameter declares."""
         owner, _, name = member.name.rpartition(".")
         types = set()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from postil.lsp import diagnostics, lenses, rows
-from postil.lsp.calls import offer
+from postil.lsp.commands.registry import offer
 from postil.lsp.documents import Document
 from postil.lsp.server import server
 from postil.model.escape import one_line

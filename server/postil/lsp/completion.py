@@ -4,19 +4,19 @@ import re
 
 from lsprotocol import types
 
+from postil.editing.completions import TITLE, Completion, CompletionKind
 from postil.lsp.documents import Document
 from postil.lsp.server import server
 from postil.model.escape import one_line
-from postil.review.completions import TITLE, Candidate, Sort
 
 _Kind = types.CompletionItemKind
 _KINDS = {
-    Sort.FIELD: _Kind.Field,
-    Sort.VALUE: _Kind.Value,
-    Sort.MEMORY: _Kind.Reference,
-    Sort.FOLDER: _Kind.Folder,
-    Sort.FILE: _Kind.File,
-    Sort.TEMPLATE: _Kind.Snippet,
+    CompletionKind.FIELD: _Kind.Field,
+    CompletionKind.VALUE: _Kind.Value,
+    CompletionKind.MEMORY: _Kind.Reference,
+    CompletionKind.FOLDER: _Kind.Folder,
+    CompletionKind.FILE: _Kind.File,
+    CompletionKind.TEMPLATE: _Kind.Snippet,
 }
 
 
@@ -29,19 +29,19 @@ def completion(params: types.CompletionParams, document: Document) -> types.Comp
     typed = document.text[found.start : document.offset(params.position)]
     snippets = server.client_can("text_document.completion.completion_item.snippet_support")
 
-    def item(rank: int, each: Candidate) -> types.CompletionItem:
-        is_snippet = snippets and each.sort is Sort.TEMPLATE
+    def item(rank: int, each: Completion) -> types.CompletionItem:
+        is_snippet = snippets and each.sort is CompletionKind.TEMPLATE
         return types.CompletionItem(
             one_line(each.label),
             kind=_kind(each),
-            detail=None if each.sort is Sort.SYMBOL else one_line(each.detail) or None,
+            detail=None if each.sort is CompletionKind.SYMBOL else one_line(each.detail) or None,
             documentation=_help(each.help) if each.help else None,
             sort_text=f"{rank:05}",
             # An editor would drop what was found by its words rather than by its first letters.
             filter_text=(typed or None)
             if found.searched
             else each.text
-            if each.sort is Sort.SYMBOL
+            if each.sort is CompletionKind.SYMBOL
             else None,
             insert_text_format=types.InsertTextFormat.Snippet if is_snippet else None,
             text_edit=document.edit(found.start, found.end, _snippet(each.text) if is_snippet else each.text),
@@ -52,7 +52,7 @@ def completion(params: types.CompletionParams, document: Document) -> types.Comp
     )
 
 
-def _kind(candidate: Candidate) -> _Kind:
+def _kind(candidate: Completion) -> _Kind:
     """A client that lists no kinds knows only the protocol's first, up to `Reference`."""
     kind = _KINDS.get(candidate.sort) or getattr(_Kind, candidate.detail.capitalize(), _Kind.Class)
     if kind <= _Kind.Reference or server.client_can(

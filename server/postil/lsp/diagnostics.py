@@ -2,14 +2,14 @@
 
 from lsprotocol import types
 
+from postil.library.at_code import Mark
 from postil.lsp import rows
 from postil.lsp.documents import Document
+from postil.lsp.protocol import log
 from postil.lsp.server import server
-from postil.lsp.wire import log
 from postil.model.anchor import Drift
 from postil.model.escape import one_line
 from postil.model.problem import Problem, Severity
-from postil.recall.margin import Mark
 
 SOURCE = "postil"
 _SEVERITIES = {

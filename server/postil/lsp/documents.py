@@ -8,9 +8,9 @@ from functools import cached_property
 
 from lsprotocol import types
 
+from postil.editing.buffers import saved_text
 from postil.markdown.encoding import unix_lines
-from postil.review.drafts import saved_text
-from postil.store.uris import file_of
+from postil.model.uris import file_of
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from postil.model.errors import Refused
+from postil.model.uris import path_of, uri_of
 from postil.store.home import Home
 from postil.store.scopes import FOLDER, find_root
-from postil.store.uris import path_of, uri_of
 from postil.workspace import Workspace
 
 _PATIENCE_SECONDS = 3.0

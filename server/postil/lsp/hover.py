@@ -2,12 +2,12 @@
 
 from lsprotocol import types
 
-from postil.lsp import cards, inert
+from postil.editing.buffers import Buffer
+from postil.lsp import cards, sanitize
 from postil.lsp.documents import Document
 from postil.lsp.server import server
+from postil.markdown.spans import Role, Span
 from postil.model.fields import FIELDS
-from postil.review.drafts import Draft
-from postil.review.spots import Role, Spot
 from postil.workspace import Workspace
 
 
@@ -31,16 +31,16 @@ def _hover(markdown: str, where: types.Range) -> types.Hover | None:
         return None
     formats = server.client_can("text_document.hover.content_format")
     if formats and types.MarkupKind.Markdown not in formats:
-        return types.Hover(types.MarkupContent(types.MarkupKind.PlainText, inert.bare(markdown)), where)
+        return types.Hover(types.MarkupContent(types.MarkupKind.PlainText, sanitize.bare(markdown)), where)
     return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, markdown), where)
 
 
-def _about(workspace: Workspace, draft: Draft, spot: Spot) -> str:
+def _about(workspace: Workspace, draft: Buffer, spot: Span) -> str:
     if spot.role is Role.LINK:
         return cards.hover(workspace.linked(spot.text, draft.memory))
     if spot.role is Role.ANCHOR:
         found = workspace.drafts.code_of(draft, spot.text)
         return cards.excerpt(*found) if found else ""
     field = FIELDS[spot.text if spot.role is Role.FIELD else "id"]
-    choices = f"\n\nOne of {', '.join(map(inert.code, field.choices))}." if field.choices else ""
+    choices = f"\n\nOne of {', '.join(map(sanitize.code, field.choices))}." if field.choices else ""
     return f"**{field.name}**\n\n{field.help}{choices}"

@@ -5,15 +5,15 @@ from itertools import groupby
 
 from lsprotocol import types
 
+from postil.library.at_code import Mark
 from postil.lsp import rows
-from postil.lsp.calls import offer
+from postil.lsp.commands.registry import offer
 from postil.lsp.documents import Document
 from postil.lsp.server import server
 from postil.model.badges import DRIFT
 from postil.model.memory import Kind
 from postil.model.results import Hit
-from postil.playbooks.run import StepState
-from postil.recall.margin import Mark
+from postil.model.run import StepState
 from postil.workspace import Workspace
 
 Lens = tuple[int, types.Command | None]

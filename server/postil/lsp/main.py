@@ -16,7 +16,7 @@ from postil.lsp.server import server
 
 _FEATURES = (
     *("sync", "hover", "lenses", "actions", "completion", "navigation", "outline"),
-    *("reading", "overview", "writing", "runs"),
+    *("commands.recall", "commands.overview", "commands.write", "commands.run"),
 )
 _CLIENT_CHECK_SECONDS = 3
 _M_ARENA_MAX = -8

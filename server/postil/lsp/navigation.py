@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
+from postil.editing.backlinks import Backlink, Renaming
 from postil.lsp.documents import Document
 from postil.lsp.server import server
+from postil.markdown.spans import Role
 from postil.model.errors import Refused
 from postil.model.memory import Memory
-from postil.review.backlinks import Backlink, Renaming
-from postil.review.spots import Role
 from postil.workspace import Workspace
 
 _Asking = types.DefinitionParams | types.ReferenceParams | types.PrepareRenameParams | types.RenameParams

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
+from postil.editing.buffers import Buffer
 from postil.lsp.documents import Document
 from postil.lsp.server import server
 from postil.markdown import prose
-from postil.markdown.header import read_header
+from postil.markdown.front_matter import read_header
 from postil.markdown.steps import steps
 from postil.model.escape import one_line
 from postil.model.memory import Kind
-from postil.review.drafts import Draft
 
 _STEP_LEVEL = 7
 _MOST = 2000
@@ -39,7 +39,7 @@ def _flat(
         yield from _flat(uri, each.children or (), each.name)
 
 
-def _tree(document: Document, draft: Draft) -> list[types.DocumentSymbol]:
+def _tree(document: Document, draft: Buffer) -> list[types.DocumentSymbol]:
     """Its kinds are among those that every client knows."""
 
     def symbol(name: str, kind: types.SymbolKind, start: int, end: int) -> types.DocumentSymbol:

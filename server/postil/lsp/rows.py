@@ -7,7 +7,7 @@ from postil.model.badges import badges_of
 from postil.model.escape import one_line
 from postil.model.memory import Memory, Scope
 from postil.model.results import Hit
-from postil.playbooks.run import Run
+from postil.model.run import Run
 
 Row = dict[str, Any]
 

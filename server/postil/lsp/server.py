@@ -14,7 +14,7 @@ from pygls.lsp.server import LanguageServer
 from postil import __version__
 from postil.lsp.documents import Document, Documents
 from postil.lsp.folders import Folders
-from postil.lsp.wire import Wire, converter, log
+from postil.lsp.protocol import PostilProtocol, converter, log
 from postil.model.errors import PostilError
 from postil.model.escape import visible
 
@@ -57,12 +57,12 @@ def _guarded(handler: Callable[..., Any], *arguments: Any) -> Any:
 
 
 class Server(LanguageServer):
-    protocol: Wire
+    protocol: PostilProtocol
 
     def __init__(self) -> None:
         # A slow command takes one thread, and leaves the others to hovers.
         super().__init__(
-            "postil", __version__, protocol_cls=Wire, converter_factory=converter, max_workers=12
+            "postil", __version__, protocol_cls=PostilProtocol, converter_factory=converter, max_workers=12
         )
         self.settings = Settings()
         self.documents = Documents()

@@ -4,9 +4,9 @@ from concurrent.futures import wait
 
 from lsprotocol import types
 
-from postil.lsp.herald import herald
+from postil.lsp.notifications import notifier
 from postil.lsp.server import server
-from postil.store.uris import file_of
+from postil.model.uris import file_of
 
 _SAVE_SECONDS = 2
 """Another process may hold the index for long, and other messages wait no longer than this."""
@@ -14,7 +14,7 @@ _SAVE_SECONDS = 2
 
 @server.on(types.INITIALIZED)
 def initialized(params: types.InitializedParams) -> None:
-    herald.start()
+    notifier.start()
     root = server.workspace.root_uri
     _arrange([root] if root else [])
 
@@ -29,7 +29,7 @@ def _arrange(otherwise: list[str]) -> None:
         for workspace in server.folders.given():
             workspace.opened()
         _release()
-        herald.changed()
+        notifier.changed()
 
     server.folders.arrange([each.uri for each in server.workspace.folders.values()] or otherwise)
     server.later(open_all)
@@ -43,13 +43,13 @@ def _release() -> None:
 def settings_changed(params: types.DidChangeConfigurationParams) -> None:
     if isinstance(params.settings, dict):
         server.configure(params.settings.get("postil"))
-        herald.changed()
+        notifier.changed()
 
 
 @server.on(types.TEXT_DOCUMENT_DID_OPEN)
 def opened(params: types.DidOpenTextDocumentParams) -> None:
     server.documents.open(params.text_document)
-    herald.edited()
+    notifier.edited()
 
 
 @server.on(types.TEXT_DOCUMENT_DID_CHANGE)
@@ -58,7 +58,7 @@ def edited(params: types.DidChangeTextDocumentParams) -> None:
         for change in params.content_changes:
             document = document.changed(change, params.text_document.version)
         server.documents.put(document)
-        herald.edited()
+        notifier.edited()
 
 
 @server.on(types.TEXT_DOCUMENT_DID_SAVE)
@@ -71,5 +71,5 @@ def saved(params: types.DidSaveTextDocumentParams) -> None:
 @server.on(types.TEXT_DOCUMENT_DID_CLOSE)
 def closed(params: types.DidCloseTextDocumentParams) -> None:
     if server.documents.close(params.text_document.uri):
-        herald.edited()
+        notifier.edited()
         server.later(_release)

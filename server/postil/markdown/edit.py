@@ -9,9 +9,9 @@ import frontmatter
 
 from postil.markdown import render
 from postil.markdown.encoding import decode, line_end, unix_lines
-from postil.markdown.header import Entry, Handler, Header, read_header
+from postil.markdown.front_matter import Handler, Header, HeaderField, read_header
 from postil.markdown.parse import parse, read_fields
-from postil.markdown.tree import Node
+from postil.markdown.yaml_tree import YamlNode
 from postil.model.errors import BadCall, Refused
 from postil.model.fields import FIELDS
 from postil.model.memory import plain
@@ -102,7 +102,7 @@ def _only_changed(old: Header, text: str, name: str, value: Any) -> bool:
 
 
 def _attempts(
-    text: str, header: Header, entry: Entry | None, name: str, value: Any
+    text: str, header: Header, entry: HeaderField | None, name: str, value: Any
 ) -> Iterator[list[Splice]]:
     """Ways to make the change, the least intrusive first."""
     if entry is None:
@@ -122,7 +122,7 @@ def _attempts(
         yield [(entry.start, _rows(text, entry.start, _end(text, node), keep_end=True)[1], whole)]
 
 
-def _patch(text: str, node: Node, value: Any, name: str = "") -> Iterator[Splice]:
+def _patch(text: str, node: YamlNode, value: Any, name: str = "") -> Iterator[Splice]:
     if _same(node, value):
         return
     end, column = _end(text, node), _column(text, node.start)
@@ -149,7 +149,7 @@ def _patch(text: str, node: Node, value: Any, name: str = "") -> Iterator[Splice
         yield node.start, end, f"\n{' ' * column}".join(render.block(value))
 
 
-def _patch_map(text: str, node: Node, value: dict[str, Any], column: int) -> Iterator[Splice]:
+def _patch_map(text: str, node: YamlNode, value: dict[str, Any], column: int) -> Iterator[Splice]:
     for key, old in node.pairs:
         if key.text in value:
             yield from _patch(text, old, value[key.text])
@@ -161,7 +161,7 @@ def _patch_map(text: str, node: Node, value: dict[str, Any], column: int) -> Ite
         yield after, after, "".join(f"{' ' * column}{line}\n" for line in render.block(added))
 
 
-def _patch_list(text: str, node: Node, value: list[Any]) -> Iterator[Splice]:
+def _patch_list(text: str, node: YamlNode, value: list[Any]) -> Iterator[Splice]:
     """Items that stay keep their lines and comments."""
     first_row = _rows(text, node.items[0].start, node.items[0].start)[0]
     indent = re.match(r" *", text[first_row : node.items[0].start + 1])
@@ -182,12 +182,12 @@ def _identity(item: Any) -> str:
     return str(item.get("at", item.get("name", item)) if isinstance(item, dict) else item)
 
 
-def _same(node: Node, value: Any) -> bool:
+def _same(node: YamlNode, value: Any) -> bool:
     """By `repr`, since Python takes 1, 1.0 and True for equal."""
     return repr(node.value(typed=True)) == repr(value)
 
 
-def _end(text: str, node: Node) -> int:
+def _end(text: str, node: YamlNode) -> int:
     """A block scalar's span takes in the line ends after it."""
     return node.start + len(text[node.start : node.end].rstrip())
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from postil.markdown import prose
 from postil.markdown.encoding import decode, unix_lines
-from postil.markdown.header import Entry, Header, count_lines, read_header
+from postil.markdown.front_matter import Header, HeaderField, count_lines, read_header
 from postil.model import values
 from postil.model.fields import FIELDS
 from postil.model.memory import SPECIAL_NAMES, Kind, Memory, Scope, Sensitivity
@@ -92,7 +92,7 @@ def read_fields(text: str, header: Header, path: str = "") -> tuple[dict[str, An
     problems = list(header.problems)
     seen: dict[str, int] = {}
 
-    def warn(entry: Entry, code: str, message: str, fix: Fix | None = None) -> None:
+    def warn(entry: HeaderField, code: str, message: str, fix: Fix | None = None) -> None:
         problems.append(Problem(path, entry.line, Severity.WARNING, code, message, fix=fix))
 
     for entry in header.entries:
@@ -134,7 +134,7 @@ def read_fields(text: str, header: Header, path: str = "") -> tuple[dict[str, An
     return fields, problems
 
 
-def _as_meant(text: str, entry: Entry) -> tuple[Any, str | None]:
+def _as_meant(text: str, entry: HeaderField) -> tuple[Any, str | None]:
     """A known field's value, and the text as typed if YAML would take part of it for a comment."""
     node, name = entry.node, entry.name
     if node.text is None:

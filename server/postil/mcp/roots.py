@@ -9,7 +9,7 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from postil.mcp.local import LocalSession
-from postil.store.uris import path_of
+from postil.model.uris import path_of
 
 ROOTS_CHANGED = "notifications/roots/list_changed"
 _MAY_ASK = ("tools/call", "prompts/get", "resources/read")

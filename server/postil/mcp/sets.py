@@ -29,7 +29,7 @@ class Offer:
         for name in dict.fromkeys(names or [OWN]):
             if name not in SETS:
                 raise BadCall(f"tools: '{name}' is not known; use one or more of {', '.join(SETS)}.")
-            module = "own" if name == OWN else f"dialects.{name}"
+            module = "postil_tools" if name == OWN else f"dialects.{name}"
             found: ToolSet = importlib.import_module(f"postil.mcp.{module}").tools
             self.tools |= {
                 f"{name}_{key}" if key in self.tools else key: tool for key, tool in found.tools.items()

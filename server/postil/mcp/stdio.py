@@ -9,8 +9,8 @@ import anyio
 from mcp.server.lowlevel import NotificationOptions
 from mcp.server.stdio import stdio_server
 
-from postil.mcp.announcer import Announcer
 from postil.mcp.local import LocalSession
+from postil.mcp.prompt_changes import Announcer
 from postil.mcp.roots import Roots
 from postil.mcp.server import build_server
 from postil.workspace import Workspace

@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
+from postil.authoring.author import Author
+from postil.library.library import Library
 from postil.markdown.edit import compose
-from postil.markdown.value import value_body
+from postil.model.entry_value import value_body
 from postil.model.errors import BadCall
 from postil.model.escape import one_line
 from postil.model.fields import FIELDS
@@ -13,9 +15,7 @@ from postil.model.memory import Kind, Memory, Scope, Sensitivity, State, Status,
 from postil.model.results import Usage
 from postil.playbooks.entry import DEEPEST, Entry, Node, checked, grow
 from postil.playbooks.keys import Keys
-from postil.recall.authoring import Author
-from postil.recall.library import Library
-from postil.store import names, writes
+from postil.store import file_names, writes
 from postil.store.trash import Trash
 
 
@@ -141,12 +141,12 @@ class Entries:
         level = self._scopes.usual_sensitivity
         if playbook.sensitivity.exceeds(level or Sensitivity.WORK):
             level = playbook.sensitivity
-        given: dict[str, Any] = {"id": names.new_id(), "title": one_line(key[:200]), "kind": Kind.ENTRY}
+        given: dict[str, Any] = {"id": file_names.new_id(), "title": one_line(key[:200]), "kind": Kind.ENTRY}
         given |= {"key": key, "playbook": self._keys.name_of(playbook), "sensitivity": level, **fields}
         data = compose({name: given[name] for name in (*FIELDS, *given) if name in given}, body).encode()
-        folder_name, stem = names.of_entry(playbook.scope, playbook.id, key)
+        folder_name, stem = file_names.of_entry(playbook.scope, playbook.id, key)
         if not self._caller.is_owner:
-            stem += f"-{names.new_id()}"  # A number after the name would betray a hidden namesake.
+            stem += f"-{file_names.new_id()}"  # A number after the name would betray a hidden namesake.
         memory = writes.create(
             self._scopes.home, self._scopes.writable(scope), f"{folder_name}/{stem}.md", data
         )

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from postil.markdown.edit import typed
-from postil.markdown.value import body_value
 from postil.model import values
+from postil.model.entry_value import body_value
 from postil.model.errors import BadCall, Refused
 from postil.model.memory import Memory, Tier, plain
 from postil.model.tokens import compact

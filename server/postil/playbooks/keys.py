@@ -5,15 +5,15 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from postil.library.library import Library
+from postil.library.references import Name
+from postil.library.view import View
 from postil.model.errors import NotFound
 from postil.model.memory import Kind, Memory, Sensitivity
 from postil.playbooks.entry import Entry
-from postil.recall.library import Library
-from postil.recall.names import Name
-from postil.recall.view import View
 from postil.search.conditions import every, has
 from postil.search.schema import Facet
-from postil.store import names, writes
+from postil.store import file_names, writes
 from postil.store.shelf import Folder
 
 
@@ -82,7 +82,7 @@ class Keys:
     def find(self, playbook: Memory, key: str) -> Entry | None:
         """From the disk, because another process may have written it since the index last looked."""
         indexed = {each.file: each for each in self._indexed(playbook, key)}
-        folder_name, stem = names.of_entry(playbook.scope, playbook.id, key)
+        folder_name, stem = file_names.of_entry(playbook.scope, playbook.id, key)
         found = []
         for folder in self._scopes.folders():
             wanted = {name for file in indexed if (name := folder.name_of(file))}

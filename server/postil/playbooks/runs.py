@@ -7,6 +7,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from postil.authoring.journal import Journal
+from postil.library.library import Library
+from postil.library.references import Name
+from postil.library.view import View
 from postil.markdown.credentials import masked
 from postil.markdown.steps import MOST_PARTS, Step, steps
 from postil.model import values
@@ -15,12 +19,8 @@ from postil.model.escape import inline, visible
 from postil.model.memory import Kind, Memory, Scope, Status
 from postil.model.params import is_secret, require_harmless, settle
 from postil.model.results import Review
+from postil.model.run import Command, Run, StepState, keys_of
 from postil.model.times import iso
-from postil.playbooks.run import Command, Run, StepState, keys_of
-from postil.recall.journal import Journal
-from postil.recall.library import Library
-from postil.recall.names import Name
-from postil.recall.view import View
 
 
 class _Progress(NamedTuple):

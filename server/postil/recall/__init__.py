@@ -1,1 +1,1 @@
-"""From a question to an answer: filters, ranking, the budget and the briefing."""
+"""From a query to an answer, or to the briefing."""

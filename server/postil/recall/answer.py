@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from postil.library.references import Name
+from postil.library.snippet import snippet_of
 from postil.model.memory import Kind, Memory
 from postil.model.query import DEFAULT_BUDGET, DEFAULT_LIMIT, Query
 from postil.model.results import Detail, Hit, Recall
 from postil.recall import budget, ranking
-from postil.recall.gist import gist
 from postil.recall.matching import Candidate, matches, workspace_path
-from postil.recall.names import Name
-from postil.recall.places import Place, workspace_counts
 from postil.recall.syntax import keywords, read_syntax
+from postil.recall.workspaces import SearchedWorkspace, workspace_counts
 from postil.search import conditions, passage
+from postil.search.query_terms import interpret
 from postil.search.schema import Facet
-from postil.search.wording import interpret
 
 _ECHO = 200
 _PROBLEMS = 3
@@ -26,7 +26,7 @@ _EVIDENCE = 2.0
 """A symptom or frame that explains an error in full counts as this many best keyword matches."""
 
 
-def answer(places: Sequence[Place], query: Query, *, everything: bool = False) -> Recall:
+def answer(places: Sequence[SearchedWorkspace], query: Query, *, everything: bool = False) -> Recall:
     """The first place is the caller's own. `everything` lists every match: no limit, budget or collapsing."""
     library = places[0].library
     config, user = library.scopes.config, library.scopes.user_config
@@ -135,7 +135,7 @@ def _says_the_same(one: Memory, other: Memory) -> bool:
 
 def _hit(candidate: Candidate, query: Query, detail: Detail, wanted: Sequence[tuple[int, str]]) -> Hit:
     memory, (library, view, _) = candidate.memory, candidate.place
-    hit = library.hit(view, memory, detail, "" if detail is Detail.COMPACT else gist(memory, wanted))
+    hit = library.hit(view, memory, detail, "" if detail is Detail.COMPACT else snippet_of(memory, wanted))
     changes: dict[str, Any] = {}
     if memory.kind is Kind.PLAYBOOK:
         asked_for = query.kinds == (Kind.PLAYBOOK,) or Name(query.text).id == memory.id
@@ -174,7 +174,9 @@ def _explanation(candidate: Candidate) -> dict[str, Any]:
     return terms
 
 
-def _with_remarks(reply: Recall, places: Sequence[Place], tokens: int, everything: bool = False) -> Recall:
+def _with_remarks(
+    reply: Recall, places: Sequence[SearchedWorkspace], tokens: int, everything: bool = False
+) -> Recall:
     """Add the problems, those of the memories shown first, and what else a caller should know."""
     library = places[0].library
     problems = [problem for hit in reply.memories for problem in hit.memory.problems]
@@ -199,5 +201,5 @@ def _with_remarks(reply: Recall, places: Sequence[Place], tokens: int, everythin
         problems=shown,
         problems_omitted=max(0, count - len(shown)),
         indexing=any(place.library.indexing for place in places),
-        notes=(*reply.notes, *library.notes, *filter(None, [library.upkeep_note])),
+        notes=(*reply.notes, *library.notes, *filter(None, [library.polling_note])),
     )

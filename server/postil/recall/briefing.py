@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from postil.library.library import Library
+from postil.library.view import View
 from postil.model.memory import Kind, Memory, Scope, Status
 from postil.model.query import DEFAULT_LIMIT, Query
 from postil.model.results import Briefing, Detail, Hit, Recall
@@ -13,9 +15,7 @@ from postil.recall.checkpoints import is_elsewhere
 from postil.recall.digest import DIGESTED, digest
 from postil.recall.filters import condition_for
 from postil.recall.layers import Layers
-from postil.recall.library import Library
-from postil.recall.places import Place, workspace_counts
-from postil.recall.view import View
+from postil.recall.workspaces import SearchedWorkspace, workspace_counts
 from postil.search.conditions import among, every, has
 from postil.search.schema import Facet, Flag, key_of, micros
 
@@ -23,7 +23,7 @@ _CHECKPOINTS = 5
 _MOST_SHOWN = 200
 
 
-def briefing(places: Sequence[Place], query: Query) -> Recall:
+def briefing(places: Sequence[SearchedWorkspace], query: Query) -> Recall:
     library, view, _ = places[0]
     layers = Layers(library)
     identity, five = layers.identity(), layers.all()
@@ -63,7 +63,7 @@ def _pointer(hit: Hit) -> Hit:
     return replace(hit, pointer=True) if hit.memory.kind is Kind.PLAYBOOK else hit
 
 
-def _checkpoints(place: Place, query: Query, limit: int) -> tuple[list[Memory], int]:
+def _checkpoints(place: SearchedWorkspace, query: Query, limit: int) -> tuple[list[Memory], int]:
     library, view, finder = place
     present = library.clock()
     window = Query(kinds=(Kind.CHECKPOINT,), since=query.since, until=query.until)

@@ -15,7 +15,7 @@ from postil.store.teams import main_tree
 _FIRST_DEPTH = 20
 
 
-class Marks(NamedTuple):
+class CheckpointFilter(NamedTuple):
     """Each that is given must match."""
 
     type: str | None = None
@@ -63,7 +63,7 @@ def is_elsewhere(memory: Memory, root: Path | None) -> bool:
     return name not in (root.name.casefold(), Path(main_tree(root)).name.casefold())
 
 
-def latest(listing: Callable[[Query], Recall], query: Query, marks: Marks, limit: int) -> Recall:
+def latest(listing: Callable[[Query], Recall], query: Query, marks: CheckpointFilter, limit: int) -> Recall:
     """The last `limit` written, newest first; or with text, the most relevant. `listing` is `Workspace.list`."""
     query = replace(query, kinds=(Kind.CHECKPOINT,), full=True)
     searching, since = not query.is_listing, micros(query.since)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from postil.library.view import View
 from postil.model.memory import Memory, Status
 from postil.model.query import Query
-from postil.recall.view import View
 from postil.search import conditions
 from postil.search.conditions import Condition, has
 from postil.search.schema import Facet, Flag, key_of

@@ -2,11 +2,11 @@
 
 import os
 
+from postil.library.library import Library
 from postil.model.errors import Conflict, NotFound, Refused
 from postil.model.memory import Memory, Scope, Status
 from postil.model.problem import Severity
 from postil.model.results import Layer, LayerName
-from postil.recall.library import Library
 from postil.store.shelf import Folder
 
 

@@ -6,21 +6,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from postil.library.library import Library
+from postil.library.references import Name
+from postil.library.versions import Versions
+from postil.library.view import View
 from postil.model.anchor import Anchor
 from postil.model.errors import BadCall
 from postil.model.memory import Kind, Memory
 from postil.model.query import Query
 from postil.recall.filters import condition_for
-from postil.recall.library import Library
-from postil.recall.names import Name
-from postil.recall.places import Place
-from postil.recall.versions import Versions
-from postil.recall.view import View
+from postil.recall.workspaces import SearchedWorkspace
 from postil.search import conditions
 from postil.search.conditions import Condition, among, every
+from postil.search.query_terms import QueryTerm
 from postil.search.schema import Facet, Flag, key_of, micros
 from postil.search.scoring import Match, Search
-from postil.search.wording import Sought
 from postil.store import files
 
 _INHERITED = 0.9
@@ -35,7 +35,7 @@ _TRACE_WORDS = 3
 @dataclass(slots=True)
 class Candidate:
     memory: Memory
-    place: Place
+    place: SearchedWorkspace
     relevance: float = 1.0
     partial: bool = False
     closed: bool = False
@@ -61,7 +61,7 @@ class Matches(NamedTuple):
 
 
 def matches(
-    place: Place, query: Query, sought: Sequence[Sought] | None, phrases: list[str], depth: int
+    place: SearchedWorkspace, query: Query, sought: Sequence[QueryTerm] | None, phrases: list[str], depth: int
 ) -> Matches:
     """At least the best `depth`. `sought` is None for a listing."""
     library, view, finder = place
@@ -116,7 +116,7 @@ class _Found:
 
     def __init__(
         self,
-        place: Place,
+        place: SearchedWorkspace,
         search: Search,
         passing: Condition,
         depth: int,
@@ -169,18 +169,18 @@ class _Found:
                 candidate.evidence, candidate.partial = 1.0, False
 
     def add_explanations(self, text: str) -> None:
-        from postil.recall.traces import explained_by
+        from postil.recall.error_matching import explained_by
 
         strengths = {key_of(memory): strength for memory, strength in explained_by(*self._place[:2], text)}
         for match in sorted(self._rate(strengths), key=lambda each: -strengths[each.key])[: self._depth]:
             candidate = self._admit(match)
             candidate.evidence, candidate.partial = strengths[match.key], False
 
-    def add_meaning(self, query: Query, sought: Sequence[Sought]) -> str | None:
+    def add_meaning(self, query: Query, sought: Sequence[QueryTerm]) -> str | None:
         """Returns a note for the caller, if there is one."""
-        meaning, finder = self._place.library.meaning, self._place.finder
+        meaning, finder = self._place.library.semantic, self._place.finder
         narrowed = not replace(query, text="", raw=False).is_briefing or query.since or query.until
-        if near := meaning.nearness(
+        if near := meaning.similarity(
             finder, query.text, sought, finder.keys(self._passing) if narrowed else None
         ):
             for match in self._rate([key for key in near.nearest if key not in self.candidates]):
@@ -216,7 +216,7 @@ def _may_be_error(query: Query, view: View) -> bool:
 
 
 def _listed(
-    place: Place, condition: Condition, nearest: dict[int, int] | None, depth: int
+    place: SearchedWorkspace, condition: Condition, nearest: dict[int, int] | None, depth: int
 ) -> tuple[list[Candidate], int]:
     if nearest is not None:
         memories = place.finder.select(condition)
@@ -238,7 +238,7 @@ def _age(memory: Memory) -> int:
     return -micros(memory.touched)
 
 
-def _nearest(place: Place, query: Query) -> dict[int, int]:
+def _nearest(place: SearchedWorkspace, query: Query) -> dict[int, int]:
     """The memories about `query.at`, each with its place in line."""
     library, anchor = place.library, Anchor.typed(query.at or "")
     path = workspace_path(library, anchor.path)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from math import exp, log, prod, tanh
 
+from postil.library.library import Library
+from postil.library.view import View
 from postil.model.anchor import Drift
 from postil.model.memory import Kind, Memory, Status
 from postil.model.query import Query
 from postil.model.results import Usage
-from postil.recall.library import Library
-from postil.recall.view import View
 
 REORDERED = 40
 _SWING = log(2) / 2

@@ -1,1 +1,1 @@
-"""Checks, their reports, and promotion to a wider scope."""
+"""`postil check` and `postil confirm`."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
+from postil.editing.buffers import saved_text
+from postil.library.library import Library
 from postil.model.anchor import Finding
 from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem
-from postil.recall.library import Library
 from postil.review.catalog import Catalog
-from postil.review.drafts import saved_text
 from postil.review.rules import Inspection, findings_of, is_judged
 from postil.store.shelf import read_all
 

@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
+from postil.library.references import Directory, Name
+from postil.library.versions import Chains, Versions, successions
+from postil.library.view import View
 from postil.model.memory import Kind, Memory, Status
-from postil.recall.names import Directory, Name
-from postil.recall.versions import Chains, Versions, successions
-from postil.recall.view import View
 from postil.search.schema import Facet, micros, opening
 
 _SUGGESTIONS = 25
@@ -99,7 +99,7 @@ class Catalog:
         return {uid: old for uid, olds in older.items() for old in olds if group[old.uid] == group[uid]}
 
 
-class DraftCatalog(Catalog):
+class BufferCatalog(Catalog):
     """Of one memory's unsaved text, among the indexed memories."""
 
     def __init__(self, view: View, draft: Memory, present: datetime) -> None:

@@ -7,19 +7,19 @@ from pathlib import Path
 
 from postil.anchors.checkout import Unsaved
 from postil.anchors.code import Code
+from postil.authoring.author import Author
+from postil.library.library import Library
+from postil.library.view import View
 from postil.model.anchor import Anchor, Drift
 from postil.model.errors import BadCall, Denied, Refused
 from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem, Severity
+from postil.model.report import Report
 from postil.model.results import Detail, Hit
-from postil.recall.authoring import Author
-from postil.recall.library import Library
-from postil.recall.view import View
-from postil.review.catalog import DraftCatalog
-from postil.review.checking import Checker
-from postil.review.diagnosis import Diagnosis
-from postil.review.mending import anchor_edits
-from postil.review.report import Report
+from postil.review.catalog import BufferCatalog
+from postil.review.check import Checker
+from postil.review.check_unsaved import UnsavedCheck
+from postil.review.fixes import anchor_edits
 from postil.review.rules import findings_of
 from postil.search.schema import Facet, Flag
 
@@ -27,7 +27,7 @@ from postil.search.schema import Facet, Flag
 class Reviewer:
     def __init__(self, library: Library) -> None:
         self._library, self._scopes = library, library.scopes
-        self._diagnosis = Diagnosis(library)
+        self._unsaved = UnsavedCheck(library)
 
     def check(self, base: str | None = None, fix: bool = False, *, personal: bool = False) -> Report:
         """The project's problems; with `base`, those that the branch brought about, and the reviewer's lists.
@@ -38,11 +38,11 @@ class Reviewer:
 
     def problems_in(self, file: str | Path, text: str) -> list[Problem]:
         """What `check` would say of a memory file with this text. Nothing for any other file."""
-        return self._diagnosis.problems_in(file, text)
+        return self._unsaved.problems_in(file, text)
 
     def fixed(self, file: str | Path, text: str) -> str:
         """The text as `check --fix` would leave it."""
-        return self._diagnosis.fixed(file, text)
+        return self._unsaved.fixed(file, text)
 
     def confirm(self, *references: str, unsaved: Mapping[str, str] | None = None) -> list[Hit]:
         """Vouch for memories: pin their code as it is now, and set `verified`. If one cannot be, none is.
@@ -94,7 +94,7 @@ class Reviewer:
         return Code(code.root, None, Unsaved(code.root, unsaved)) if unsaved else code
 
     def _hit(self, view: View, memory: Memory, code: Code, diffs: bool = False) -> Hit:
-        catalog = DraftCatalog(view, memory, self._library.clock())
+        catalog = BufferCatalog(view, memory, self._library.clock())
         findings = findings_of(memory, catalog, partial(code.judge, follow=True))
         if diffs:
             findings = [each._replace(diff=code.diff(each.anchor)) for each in findings]

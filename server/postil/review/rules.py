@@ -8,7 +8,7 @@ from functools import cached_property
 from postil.markdown import prose
 from postil.markdown.credentials import find_credentials
 from postil.markdown.encoding import unix_lines
-from postil.markdown.header import read_header
+from postil.markdown.front_matter import read_header
 from postil.model import params
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.memory import CheckLevel, Kind, Memory, Scope

@@ -1,1 +1,1 @@
-"""The Tantivy index, its text analysis, the watcher and embeddings."""
+"""The full-text index and the embeddings. No other package imports Tantivy."""

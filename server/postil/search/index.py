@@ -14,7 +14,7 @@ from postil.model.memory import Sensitivity
 from postil.model.problem import Problem, Severity
 from postil.search import analysis, manifest, schema
 from postil.search.manifest import Changes, Manifest
-from postil.search.reading import Reading, readings
+from postil.search.read_files import Reading, readings
 from postil.search.snapshot import IndexDamaged, Snapshot, guarded
 from postil.store import files
 from postil.store.files import Stamp

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from postil.search import analysis
-from postil.search.wording import Sought
+from postil.search.query_terms import QueryTerm
 
 SNIPPET = 240
 _MOST_PLACES = 100
 _MOST_WORDS = 24
 
 
-def needles(sought: Sequence[Sought]) -> list[tuple[int, str]]:
+def needles(sought: Sequence[QueryTerm]) -> list[tuple[int, str]]:
     """For each word of the query, by its number, what its forms start with."""
     found = {}
     for number, word in enumerate(sought[:_MOST_WORDS]):

@@ -11,9 +11,9 @@ from postil.model.memory import Memory
 from postil.search import conditions
 from postil.search.conditions import Condition
 from postil.search.finder import Finder, clamp, count_of
+from postil.search.query_terms import QueryTerm
 from postil.search.schema import SCHEMA, Facet, Flag
 from postil.search.snapshot import Snapshot, guarded
-from postil.search.wording import Sought
 
 # The three weights below were tuned on the sets named in docs/performance.md.
 _HEAD = 0.5
@@ -50,7 +50,9 @@ class Match(NamedTuple):
 
 
 class Search:
-    def __init__(self, finder: Finder, sought: Sequence[Sought], phrases: Sequence[Condition] = ()) -> None:
+    def __init__(
+        self, finder: Finder, sought: Sequence[QueryTerm], phrases: Sequence[Condition] = ()
+    ) -> None:
         self._finder, self._sought = finder, sought
         required = [word for word in sought if word.required]
         self._marks_full = len(required) in _FULL_MATCH_WORDS or (
@@ -137,7 +139,7 @@ class Search:
         return conditions.either(clauses)
 
 
-def _present(word: Sought) -> Query:
+def _present(word: QueryTerm) -> Query:
     return conditions.either(Query.term_query(SCHEMA, "text", term, "basic") for term in word.terms)
 
 

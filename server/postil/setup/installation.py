@@ -8,8 +8,8 @@ import sysconfig
 from importlib import metadata
 from pathlib import Path
 
+from postil.model.uris import path_of
 from postil.store.templates import shipped
-from postil.store.uris import path_of
 
 
 def program() -> str | None:

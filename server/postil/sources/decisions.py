@@ -9,9 +9,9 @@ from urllib.parse import unquote
 from postil.model import values
 from postil.model.memory import Memory, Status
 from postil.model.times import parse_time
-from postil.sources import formats, verdicts
+from postil.sources import decision_status, formats
+from postil.sources.decision_fields import statements
 from postil.sources.document import SourceFile
-from postil.sources.statements import statements
 
 _LINK = re.compile(r"\[([^\[\]]*)\]\(<?([^()#>]*)[^()]*\)")
 _FILE = re.compile(
@@ -35,16 +35,17 @@ def read(source: SourceFile) -> list[Memory]:
         [sentence for line in said.get(label, ()) for sentence in _sentences(line)]
         for label in ("supersedes", "superseded by")
     )
-    older = _named(replacing, status, verdicts.PREDECESSOR, source)
-    newer = _named(replaced_by, status, verdicts.SUCCESSOR, source)
+    older = _named(replacing, status, decision_status.PREDECESSOR, source)
+    newer = _named(replaced_by, status, decision_status.SUCCESSOR, source)
     if not newer and status and (bare := _BARE_SUCCESSOR.match(status[0])):
-        newer = _named([bare[1]], [], verdicts.SUCCESSOR, source)
+        newer = _named([bare[1]], [], decision_status.SUCCESSOR, source)
     replaced = newer or any(
-        not verdicts.NOTHING.fullmatch(each) and not verdicts.is_partial(each) for each in replaced_by[:1]
+        not decision_status.NOTHING.fullmatch(each) and not decision_status.is_partial(each)
+        for each in replaced_by[:1]
     )
     return [
         source.memory(
-            status=Status.OBSOLETE if replaced else verdicts.status(lines),
+            status=Status.OBSOLETE if replaced else decision_status.status(lines),
             replaced_by=newer[0] if newer else None,
             supersedes=older,
             created=source.parsed.created or _created(source, said),
@@ -62,7 +63,7 @@ def _sentences(line: str) -> list[str]:
         number = _NUMBER.search(link[1])
         return f"ADR-{number[1]}" if number and not _FILE.fullmatch(target) else f"[]({target or '.'})"
 
-    return verdicts.sentences(_LINK.sub(bare, line))
+    return decision_status.sentences(_LINK.sub(bare, line))
 
 
 def _named(
@@ -77,10 +78,10 @@ def _named(
                 claims.append((sentence, found[1]))
     wholly: dict[str, tuple[str, bool]] = {}
     for sentence, names in claims:
-        for name in () if verdicts.NOTHING.fullmatch(names) else _references(names, source.folder):
+        for name in () if decision_status.NOTHING.fullmatch(names) else _references(names, source.folder):
             key = formats.record_number(name) or name
             first, whole = wholly.get(key, (name, True))
-            wholly[key] = first, whole and not verdicts.is_partial(sentence)
+            wholly[key] = first, whole and not decision_status.is_partial(sentence)
     return tuple(name for name, whole in wholly.values() if whole)
 
 

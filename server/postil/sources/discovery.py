@@ -16,7 +16,7 @@ from postil.sources.formats import Format
 from postil.sources.tracked import DEPENDENCIES, Row
 from postil.store import files
 from postil.store.config import SourceFolder
-from postil.store.ignoring import Ignoring
+from postil.store.gitignore import Gitignore
 
 _TOOLS = (".claude", ".cursor", ".agents", ".codex", ".github", ".serena", ".vscode", ".windsurf")
 _HUBS = (*_TOOLS, "docs", "doc", "documentation", "architecture", "design", "ops", "operations", "content")
@@ -53,7 +53,7 @@ class Discovery:
         """Folders, each with whether its subfolders count."""
         self.listed: set[str] = set()
         self.problems: list[Problem] = []
-        self._root, self._ignoring = root, Ignoring(root)
+        self._root, self._ignoring = root, Gitignore(root)
         self._packages = 0
 
     def named(self, source: SourceFolder) -> None:

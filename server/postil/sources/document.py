@@ -9,7 +9,7 @@ from typing import Any
 
 from postil.markdown import prose
 from postil.markdown.encoding import decode, unix_lines
-from postil.markdown.header import Entry, read_header
+from postil.markdown.front_matter import HeaderField, read_header
 from postil.markdown.parse import parse, revision_of
 from postil.model.memory import Memory
 from postil.model.problem import Severity
@@ -74,7 +74,7 @@ class SourceFile:
         )
 
     @cached_property
-    def _entries(self) -> tuple[Entry, ...]:
+    def _entries(self) -> tuple[HeaderField, ...]:
         return read_header(self.text).entries
 
     @cached_property

@@ -10,7 +10,7 @@ from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem, Severity
 from postil.store import files
 from postil.store.files import Stamp
-from postil.store.walk import Walk, is_memory
+from postil.store.walk import PlaybookRun, is_memory
 
 
 class Listing(NamedTuple):
@@ -110,7 +110,7 @@ class Folder:
         stamps: dict[str, Stamp] = {}
         skipped = [("", "symlink", "it is a link that leads out of the workspace; replace it with a folder")]
         if self.reaches(self.folder):
-            walk = Walk(str(self.folder), self._may_follow)
+            walk = PlaybookRun(str(self.folder), self._may_follow)
             stamps, skipped, self._links = walk.stamps, walk.skipped, walk.links
         if len(stamps) > limits.MEMORIES:
             skipped.append(("", "limit", f"memories past the limit of {limits.MEMORIES:,}; move some out"))

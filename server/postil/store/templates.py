@@ -7,7 +7,7 @@ from typing import Any
 
 from postil.markdown.edit import compose, edit, typed
 from postil.markdown.encoding import decode, unix_lines
-from postil.markdown.header import read_header
+from postil.markdown.front_matter import read_header
 from postil.markdown.parse import parse, read_fields
 from postil.model.errors import Refused
 from postil.model.fields import FIELDS

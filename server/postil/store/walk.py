@@ -13,7 +13,7 @@ def is_memory(file_name: str) -> bool:
     return name[-3:] == ".md" and name != "readme.md"
 
 
-class Walk:
+class PlaybookRun:
     """Names are paths below the folder, with `/`. `may_follow` judges a symlink by its path."""
 
     def __init__(self, folder: str, may_follow: Callable[[str], bool]) -> None:

@@ -4,12 +4,11 @@ from itertools import groupby
 
 import click
 
-from postil.cli import rendering
+from postil.cli import ci_output, rendering
 from postil.cli.invocation import Invocation, invoked
 from postil.cli.output import line, paint
 from postil.model.problem import Severity
-from postil.review import formats
-from postil.review.report import Report
+from postil.model.report import Report
 
 
 @click.command("check")
@@ -28,7 +27,7 @@ def command(
 ) -> int:
     """Check the project's memories, and their anchors against the code."""
     report = invocation.workspace.review.check(base, fix, personal=personal)
-    render = {"github": formats.github, "markdown": formats.markdown}.get(form, _text)
+    render = {"github": ci_output.github, "markdown": ci_output.markdown}.get(form, _text)
     invocation.report(report.to_json(), lambda: render(report))
     return 1 if report.errors or (strict and report.problems) else 0
 

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from postil.cli.invocation import Invocation, invoked
-from postil.cli.searching import options_of, recall_options, show_answer
+from postil.cli.recall_flags import options_of, recall_options, show_answer
 
 
 @click.command("recall")

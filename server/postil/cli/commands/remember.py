@@ -5,7 +5,7 @@ import click
 from postil.cli import rendering
 from postil.cli.editing import edit_in_editor
 from postil.cli.invocation import Invocation, invoked, memory_names, text_of
-from postil.cli.searching import from_here
+from postil.cli.recall_flags import from_here
 from postil.model import values
 from postil.model.memory import Kind
 

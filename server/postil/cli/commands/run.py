@@ -1,7 +1,7 @@
 import click
 
 from postil.cli.invocation import Invocation, invoked, memory_names
-from postil.cli.walk import Walk, outline
+from postil.cli.playbook_run import PlaybookRun, outline
 from postil.model.errors import BadCall
 
 
@@ -25,6 +25,6 @@ def command(
     if abandon or status or invocation.json:
         invocation.report(run.to_json(), lambda: outline(run))
         return 0
-    return Walk(runs, run, invocation.workspace.root).through(
+    return PlaybookRun(runs, run, invocation.workspace.root).through(
         dict(pair.split("=", 1) for pair in pairs), restart
     )

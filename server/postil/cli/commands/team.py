@@ -5,7 +5,7 @@ import click
 from postil.cli import output
 from postil.cli.invocation import Invocation, common_options, invoked
 from postil.cli.output import line, paint
-from postil.review.standing import Standing
+from postil.model.teams import TeamStatus
 
 _NONE = (
     "You have no teams. Join one with `postil team add NAME URL`, or start one with `postil team init DIR`."
@@ -95,13 +95,13 @@ def init(invocation: Invocation, target: str, owner: str | None) -> None:
     invocation.report({"written": [str(each) for each in written]}, lambda: "\n".join(lines))
 
 
-def _heading(team: Standing) -> str:
+def _heading(team: TeamStatus) -> str:
     count = f"{team.memories} {'memory' if team.memories == 1 else 'memories'}"
     version = f"{team.branch} at {team.commit[:8]}" if team.commit else "read in place, without review"
     return f"{paint(team.name, bold=True)}: " + (line(f"{count}, {version}") if team.path else "no copy yet")
 
 
-def _row(team: Standing) -> str:
+def _row(team: TeamStatus) -> str:
     if not team.added:
         hint = f"postil team add {team.name} {team.source or 'URL'}"
         return f"{paint(team.name, bold=True)}: named by this workspace, but not added\n  {hint}"

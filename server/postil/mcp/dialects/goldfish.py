@@ -12,7 +12,7 @@ from postil.model.escape import fenced, inline
 from postil.model.memory import Kind, Memory, Status, plain
 from postil.model.query import Query
 from postil.model.results import Digest, Hit, WorkspaceCount
-from postil.recall.checkpoints import Marks, latest
+from postil.recall.checkpoints import CheckpointFilter, latest
 from postil.recall.digest import DIGESTED, digest
 from postil.workspace import Workspace
 
@@ -52,7 +52,7 @@ def recall(
     options = {"query": search, "tag": tags, "workspace": "all" if workspace == "all" else None, **window}
     with known_as(until="to", since="from" if from_ else "since"):
         query = Query.from_options(options, place.clock())
-    found = latest(place.list, query, Marks(type, file, symbol), limit)
+    found = latest(place.list, query, CheckpointFilter(type, file, symbol), limit)
     hits, active = found.memories if search else found.memories[::-1], place.active_plan()
     place.record_access(hit.memory for hit in hits if hit.workspace == place.name)
     session.revisions.note(filter(None, (active, *hits)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from postil.markdown.value import value_body
+from postil.model.entry_value import value_body
 from postil.model.errors import Refused
 from postil.model.escape import one_line
 from postil.model.memory import Kind, Scope

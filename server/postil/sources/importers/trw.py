@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from postil.markdown import tree
+from postil.markdown import yaml_tree
 from postil.model.errors import Refused
 from postil.model.memory import Kind, Scope, Status
 from postil.sources.importers.record import (
@@ -94,8 +94,8 @@ def _cell(name: str, value: Any) -> Any:
 
 def _yaml(file: Path) -> Any:
     try:
-        node = tree.compose(read_text(file))
-    except tree.Unreadable as error:
+        node = yaml_tree.compose(read_text(file))
+    except yaml_tree.Unreadable as error:
         raise ValueError(f"it is not YAML: {error}") from None
     return node and node.value(typed=True)
 

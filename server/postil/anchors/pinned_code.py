@@ -1,0 +1,117 @@
+"""What git remembers of anchored files. Without git, or past a shallow clone's edge, it knows nothing."""
+
+import contextlib
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from postil.anchors.checkout import SOURCE_BYTES, Checkout, is_dependency
+from postil.anchors.source import Source
+from postil.markdown.encoding import decode
+from postil.model.errors import Refused
+
+_VERSIONS = 60
+"""How many of a file's changes are looked through."""
+
+
+class Version(NamedTuple):
+    revision: str
+    successor: str | None
+    """The commit that next changed the file. None if that change is in the checkout itself."""
+
+
+class PinnedCode:
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self.bases: list[str] = []
+        """Commits to look at although the log does not reach them."""
+        self._head: tuple[object, str | None] = (None, None)
+        # Commits never change, so these hold for good.
+        self._settled = lru_cache(maxsize=512)(self._names)
+        self._settled_renames = lru_cache(maxsize=64)(self._renames)
+        self.source = lru_cache(maxsize=8)(self._source)
+
+    def versions(self, path: str) -> Iterator[Version]:
+        """The last commit of each state that the path was in, newest first."""
+        if head := self._tip():
+            yield Version(head, None)
+            for commit in self._settled("log", "-z", "--format=%H", f"-{_VERSIONS}", head, "--", path):
+                yield Version(f"{commit}^", commit)
+            yield from (Version(base, None) for base in self.bases)
+
+    def sources(self, path: str) -> Iterator[tuple[Version, Source]]:
+        for version in self.versions(path):
+            if source := self.source(version.revision, path):
+                yield version, source
+
+    def changed_since(self, revision: str) -> list[str]:
+        git, commit = self.checkout.git, self.checkout.commit
+        changed = (
+            self._names("diff-tree", "-r", "-z", "--name-only", revision, commit, "--") if commit else []
+        )
+        with contextlib.suppress(Refused):
+            changed += git.changes(revision) if git and not commit else ()
+        return sorted(path for path in changed if not is_dependency(path))
+
+    def renamed(self, path: str, hops: int = 8) -> str | None:
+        """What a file or folder that is gone is called now."""
+        for version in self.versions(path):
+            if held := self._settled("ls-tree", "-rz", "--name-only", version.revision, "--", path):
+                break
+        else:
+            return None
+        later = version.successor or self.checkout.commit
+        renames = (self._settled_renames if later else self._renames)(version.revision, later)
+        found = []
+        for old in held[:20]:
+            below = old[len(path) :]
+            if (new := renames.get(old) or self._copy(version.revision, old)) and new.endswith(below):
+                found.append(new.removesuffix(below))
+        best = max(found, key=found.count, default=None)
+        if best is None or 2 * found.count(best) < len(held[:20]):
+            return None
+        if self.checkout.stamp(best) is not None:
+            return best
+        return self.renamed(best, hops - 1) if hops else None
+
+    def _copy(self, revision: str, path: str) -> str | None:
+        """The untracked file that is most like it. Git sees no rename until the new name is added."""
+        git, name = self.checkout.git, path.rpartition("/")[2]
+        old = set(((git and git.file_at(revision, path)) or b"").splitlines())
+        untracked = self._untracked()
+        namesakes = [each for each in untracked if each.rpartition("/")[2] == name]
+        for candidates in (namesakes, untracked if old else []):
+            scores = {each: self._likeness(old, each) for each in candidates[:500]}
+            if scores and max(scores.values()) >= 0.5:
+                alike = {each: len(set(each.split("/")) & set(path.split("/"))) for each in scores}
+                return max(scores, key=lambda each: (scores[each], alike[each]))
+        return None
+
+    def _likeness(self, lines: set[bytes], path: str) -> float:
+        try:
+            other = set(self.checkout.read(path).splitlines())
+        except OSError:
+            return 0
+        return (len(lines & other) + (lines == other)) / (max(len(lines), len(other)) + (lines == other))
+
+    def _renames(self, old: str, new: str | None) -> dict[str, str]:
+        return self.checkout.git.renames(old, new) if self.checkout.git else {}
+
+    def _untracked(self) -> list[str]:
+        listed = self.checkout.git.untracked() if self.checkout.git and not self.checkout.commit else []
+        return [path for path in listed if not is_dependency(path)]
+
+    def _tip(self) -> str | None:
+        if not (git := self.checkout.git):
+            return None
+        state = git.stamps()
+        if self._head[0] != state:
+            self._head = (state, git.commit(self.checkout.commit or "HEAD"))
+        return self._head[1]
+
+    def _names(self, *arguments: str) -> list[str]:
+        return self.checkout.git.names(*arguments) if self.checkout.git else []
+
+    def _source(self, revision: str, path: str) -> Source | None:
+        data = self.checkout.git.file_at(revision, path) if self.checkout.git else None
+        return None if data is None or len(data) > SOURCE_BYTES else Source(path, decode(data).text)

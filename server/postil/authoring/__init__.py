@@ -1,0 +1,1 @@
+"""Creating, changing, forgetting and importing memories."""

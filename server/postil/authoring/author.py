@@ -1,0 +1,251 @@
+"""Writing memories: new ones, and changes."""
+
+import contextlib
+from collections.abc import Callable, Collection, Mapping
+from datetime import datetime
+from typing import Any
+
+from postil.authoring.duplicates import near_duplicates
+from postil.library.library import Library, name_on
+from postil.library.view import View
+from postil.markdown import prose
+from postil.markdown.edit import edit, typed
+from postil.markdown.front_matter import read_header
+from postil.markdown.parse import read_fields
+from postil.model.anchor import Anchor
+from postil.model.errors import BadCall, Denied, Duplicate, NotFound, Refused
+from postil.model.memory import Kind, Memory, Scope, Sensitivity
+from postil.search.schema import Facet
+from postil.store import file_names, files, templates, writes
+from postil.store.scopes import FOLDER
+
+_PRIVATE_KINDS = (Kind.CHECKPOINT, Kind.PLAN, Kind.FACT)
+_ORDERED_KINDS = (Kind.CHECKPOINT, Kind.PLAN, Kind.ENTRY)
+"""Several of these may be saved within a second, and their order matters."""
+
+_NOT_FIELDS = {
+    "body": "Give the new text by itself, as with --body.",
+    "scope": "Use `postil promote` to share a memory more widely.",
+    "path": "Move the file instead.",
+}
+
+Changes = Mapping[str, Any]
+
+
+def with_own_fields(text: str, fields: Changes) -> tuple[str, Changes]:
+    """A text that is a whole memory file brings its front matter. The fields given beside it come first."""
+    header = read_header(text, "the text")
+    if not header.body_start:
+        return text, fields
+    own, problems = read_fields(text, header, "the text")
+    if header.damaged:
+        raise Refused(f"Not saved: line {problems[0].line} of the text: {problems[0].message}")
+    given = {name: value for name, value in typed(fields).items() if value is not None}
+    return text[header.body_start :], own.pop("extra") | own | given
+
+
+def _refuse_credentials_in(fields: Changes) -> None:
+    for name, value in fields.items():
+        for each in value if isinstance(value, tuple) else [value]:
+            if isinstance(each, str):
+                writes.refuse_credentials(each, f"`{name}`")
+
+
+class Author:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._scopes, self._caller = library.scopes, library.caller
+
+    def now(self, kind: Kind) -> datetime:
+        present = self._library.clock()
+        return present.replace(
+            microsecond=present.microsecond // 1000 * 1000 if kind in _ORDERED_KINDS else 0
+        )
+
+    def create(
+        self,
+        text: str,
+        fields: Changes,
+        scope: Scope | None = None,
+        *,
+        unique: bool = False,
+        outline: bool = False,
+        unsaved: str | None = None,
+    ) -> tuple[Memory, list[Memory]]:
+        """Save a new memory, and name its near-duplicates; with `unique`, refuse if it has any.
+
+        `unsaved` is the editor's text of the anchored file.
+        """
+        self._caller.require_writer()
+        given = {name: value for name, value in typed(fields).items() if value is not None}
+        kind = given.setdefault("kind", Kind.LESSON)
+        if scope is None:
+            personal = kind in _PRIVATE_KINDS or self._caller.remote
+            scope = Scope.USER if not self._scopes.root else Scope.PRIVATE if personal else Scope.PROJECT
+        self._caller.require_writer(scope)
+        if not text.strip() and not given.get("title") and not given.get("summary"):
+            raise BadCall("There is nothing to remember. Give some text, or a title.")
+        writes.refuse_oversize(len(text))
+        writes.refuse_credentials(text)
+        self._refuse_confirming(given.keys() & {"verified", "check"})
+        _refuse_credentials_in(given)
+        self._require_free(given.get("id"), scope)
+
+        usual = {
+            "id": file_names.new_id(),
+            "created": self.now(kind),
+            "sensitivity": self._scopes.usual_sensitivity,
+        }
+        given = usual | {"author": self._person()} | given | self._resolved(given, None, unsaved)
+        data = templates.fill(kind, self._scopes.root, text, given, outline=outline)
+        folder = self._scopes.writable(scope)
+        draft = folder.parse("draft.md", data)
+        alike: list[Memory] = []
+        with contextlib.suppress(Refused):  # Saving never depends on the index.
+            alike = self._library.ask(lambda view: near_duplicates(view, draft, self._library.clock()))
+        self._library.require_room(scope)
+        if alike and unique:
+            other = alike[0]
+            raise Duplicate(
+                f"Not saved: {other.ref} ({other.title!r}) says nearly the same. "
+                f"Update it, or save this with supersedes={other.id!r}."
+            )
+        name = file_names.of_memory(draft)
+        if not self._caller.is_owner:
+            name += f"-{file_names.new_id()}"  # A number after the name would betray a hidden namesake.
+        memory = writes.create(self._scopes.home, folder, f"{name}.md", data)
+        self._library.saved([memory.file])
+        return memory, alike
+
+    def update(
+        self, memory: Memory, changes: Changes, body: str | None = None, revision: str | None = None
+    ) -> Memory:
+        """Set fields on the file as it is now. New anchors are pinned, and those that stay keep their pins."""
+        self._caller.require_writer(memory.scope)
+        changes = typed(changes)
+        self._refuse_confirming(changes.keys() & {"verified", "check"})
+        if wrong := changes.keys() & _NOT_FIELDS.keys() - memory.extra.keys():
+            raise BadCall(f"`{min(wrong)}` is no front-matter field. {_NOT_FIELDS[min(wrong)]}")
+        _refuse_credentials_in(changes)
+        if changes.get("id") != memory.id:
+            self._require_free(changes.get("id"), memory.scope)
+        if memory.anchors and changes.get("kind") is Kind.CHECKPOINT:
+            self._refuse_confirming(["kind"])  # Checkpoints are never judged.
+        if body is not None:
+            writes.refuse_credentials(body, known=memory.body)
+            body = body.rstrip("\n") + "\n"
+            if memory.updated or not memory.scope.reach:  # Elsewhere git knows.
+                changes.setdefault("updated", self.now(memory.kind))
+        level = changes.get("sensitivity", memory.sensitivity) or Sensitivity.WORK
+        if not self._caller.is_owner and memory.sensitivity.exceeds(level):
+            raise Denied("Only the owner may lower a memory's sensitivity.")
+        changes |= self._resolved(changes, memory, None)
+        if "anchors" in changes:
+            revision = revision or memory.revision  # Its pins were taken from this reading.
+
+        def change(current: Memory) -> tuple[Changes, str | None]:
+            """A new body without a heading keeps the old one, which may be the title."""
+            heading = current.body.removesuffix(prose.below_title(current.body, current.title))
+            if body is None or not heading or body.lstrip().startswith("# "):
+                return changes, body
+            return changes, f"{heading}\n\n{body}"
+
+        return self.revise(memory, change, revision)
+
+    def revise(
+        self,
+        memory: Memory,
+        change: Callable[[Memory], tuple[Changes, str | None]],
+        revision: str | None = None,
+    ) -> Memory:
+        """Under the lock, `change` gets the memory as it is on disk, and gives the fields and body to set."""
+        self._caller.require_writer_of(memory)
+        folder, name = self._scopes.locate(memory)
+
+        def rewritten(old: bytes) -> bytes:
+            current = folder.parse(name, old)
+            if current.sensitivity.exceeds(self._caller.ceiling(current.scope)):
+                raise NotFound(f"{memory.path} has been moved or deleted. Recall it again.")
+            return edit(old, *change(current), memory.path)
+
+        result = writes.rewrite(self._scopes.home, folder, name, rewritten, revision)
+        self._library.saved([result.file])
+        return result
+
+    def _require_free(self, wanted: str | None, scope: Scope) -> None:
+        named = self._library.ask(lambda view: view.select(Facet.ID, [wanted])) if wanted else []
+        if any(each.scope is scope for each in named):
+            raise Refused(
+                f"The id '{wanted}' is taken in the {scope} scope. Update that memory, or choose another."
+            )
+
+    def _resolved(self, fields: Changes, old: Memory | None, unsaved: str | None) -> dict[str, Any]:
+        """Anchors with their pins, and `supersedes` with the ids that its names mean."""
+        found: dict[str, Any] = {}
+        if "anchors" in fields:
+            kept = {each.at: each for each in old.anchors} if old else {}
+            anchors = [self._pinned(each, kept, unsaved) for each in fields["anchors"] or ()]
+            found["anchors"] = tuple(dict.fromkeys(anchors))
+            self._refuse_confirming(["anchors"] if set(kept.values()) - set(anchors) else [])
+        if fields.get("supersedes"):
+            had = old.supersedes if old else ()
+            found["supersedes"] = [
+                each if each in had else self._predecessor(each, old) for each in fields["supersedes"]
+            ]
+        return found
+
+    def _pinned(self, anchor: Anchor, kept: Mapping[str, Anchor], unsaved: str | None) -> Anchor:
+        if anchor.pin and not self._caller.agent:
+            return anchor
+        if anchor.at in kept:
+            return kept[anchor.at]
+        if not self._scopes.root:
+            raise Refused("An anchor needs a workspace. Run Postil inside the project that holds the code.")
+        if self._caller.remote or not self._caller.is_owner:
+            self._require_plain_code(anchor)
+        pinned = self._library.code.pin(anchor.at, text=unsaved)
+        return kept.get(pinned.at, pinned)
+
+    def _require_plain_code(self, anchor: Anchor) -> None:
+        """A pin quotes its passage, so an anchor must not open a hidden memory or an ignored file to a caller."""
+        library, root = self._library, self._scopes.root
+        library.arrange()
+        real = files.inside(root or "", anchor.path)
+        path = real.relative_to(root).as_posix() if real and root else ""
+        is_memory = path.casefold().startswith(FOLDER) or any(
+            name_on(each.shelf, str(real), False) for each in library.indexes
+        )
+        if is_memory or ((anchor.lines or anchor.symbol) and path not in library.code.files()):
+            raise Denied(
+                f"This caller may anchor only code that git does not ignore, and {anchor.path} is not. "
+                "Link to memories with [[id]]."
+            )
+
+    def _predecessor(self, reference: str, successor: Memory | None) -> str:
+        def resolve(view: View) -> str:
+            old = view.find(reference)
+            earlier, seen = [old], set()
+            while successor and earlier:
+                if (each := earlier.pop()).uid == successor.uid:
+                    raise BadCall(
+                        f"supersedes: with {old.ref}, this memory would supersede itself. Name an older one."
+                    )
+                if each.uid not in seen:
+                    seen.add(each.uid)
+                    earlier += (found for name in each.supersedes for found in view.linked(name, each))
+            return old.id if len(view.linked(old.id)) == 1 else old.ref
+
+        return self._library.ask(resolve)
+
+    def _refuse_confirming(self, fields: Collection[str]) -> None:
+        if fields and self._caller.agent:
+            raise Denied(
+                f"An agent may not change `{min(fields)}` that way: only a person can vouch for a memory, with "
+                "`postil confirm`. Add anchors, correct the text, or supersede the memory instead."
+            )
+
+    def _person(self) -> str | None:
+        if self._caller.agent:
+            return None
+        git = self._scopes.git
+        return self._scopes.user_config.author or (git and git.ask("config", "user.name")) or None

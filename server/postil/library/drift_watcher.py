@@ -1,0 +1,124 @@
+"""A server's watch over git's refs and the anchored code, so that no keystroke has to look at either."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from postil.library.file_watcher import Change, Watcher
+from postil.library.incremental import Derived
+from postil.library.library import Library
+from postil.library.view import View
+from postil.model.anchor import Anchor, Drift, Finding
+from postil.search.schema import Facet, Flag, key_of
+from postil.store import files
+from postil.store.git import Git
+
+_POLL_SECONDS = 1.0
+_SETTLE_SECONDS = 0.1
+"""Lets git and formatters finish before their work is judged, and a saved memory be found first."""
+_MOST_FOLDERS = 400
+"""Each watch costs a thread. Past this many folders, anchored files are polled."""
+_GIT_FILES = ("HEAD", "packed-refs", "shallow", "index")
+
+
+class DriftWatcher:
+    def __init__(self, library: Library, notify: Callable[[], None], stopped: threading.Event) -> None:
+        self._library, self._notify, self._stopped = library, notify, stopped
+        self._findings: dict[Anchor, Finding] = {}
+        self._anchored: set[str] = set()
+        self._globbed = False
+        self._git_prefixes: list[str] = []
+        self.watcher = Watcher(self._concerns)
+        self.ready = threading.Event()
+        """Set once the first index is whole and its drift judged."""
+
+    def catch_up(self, changes: set[Change] | None) -> float | None:
+        """`changes` is None where anything may have changed. Says how soon to come again unasked."""
+        library = self._library
+        if not all(index.whole for index in library.indexes):
+            return None
+        if self.ready.is_set():
+            time.sleep(_SETTLE_SECONDS)
+        view = library.latest()
+        superseded = view.versions(library.clock()).superseded
+        rows = view.kept(_anchors) if library.root else []
+        anchors = {each for key, own in rows if key not in superseded for each in own}
+        folders = self._folders(anchors)
+        self.watcher.follow(
+            self._git_folders(bool(anchors)), folders if len(folders) <= _MOST_FOLDERS else ()
+        )
+        moved = library.sync_git()
+        findings = self._judge(anchors, code_changed=changes != set())
+        if anchors:
+            library.code.flush()
+            library.changed_files()
+        moved, self._findings = moved or findings != self._findings, findings
+        self.ready.set()
+        if moved:
+            self._notify()
+        return _POLL_SECONDS if self.watcher.polling or len(folders) > _MOST_FOLDERS else None
+
+    def _judge(self, anchors: set[Anchor], *, code_changed: bool) -> dict[Anchor, Finding]:
+        """Code that has gone may turn up in a file that is not watched, so only intact anchors can be spared."""
+        known = {} if code_changed else self._findings
+        findings = {at: found for at, found in known.items() if found.drift is Drift.INTACT and at in anchors}
+        pending = sorted(
+            anchors - findings.keys(), key=lambda each: each.at
+        )  # File by file: few stay parsed.
+        # What has merely changed is known at once; the search for moved code comes second.
+        for follow in (False, True):
+            for anchor in pending:
+                if self._stopped.is_set():
+                    return self._findings
+                findings[anchor] = self._library.code.judge(anchor, follow=follow)
+                time.sleep(0)
+            self.ready.set()
+        return findings
+
+    def _concerns(self, path: str, is_folder: bool) -> bool:
+        if git := next((each for each in self._git_prefixes if path.startswith(each)), None):
+            is_ref = os.path.basename(path) in _GIT_FILES or path.startswith("ref", len(git))
+            return is_ref and not path.endswith(".lock")
+        return (
+            is_folder or path in self._anchored or (self._globbed and os.path.dirname(path) in self._anchored)
+        )
+
+    def _git_folders(self, has_anchors: bool) -> list[tuple[Path, bool]]:
+        """Each with whether its subfolders count. Notes them, for `_concerns`."""
+        roots = {index.shelf.root for index in self._library.indexes if index.snapshot.stamps}
+        wanted, prefixes = [], []
+        for root in roots | {self._library.root if has_anchors else None}:
+            if root and (git := Git.at(root)):
+                common = git.common_folder
+                prefixes += [os.path.join(each, "") for each in (git.folder, common)]
+                wanted += [(git.folder, False), (common, False), (common / "refs", True)]
+                wanted += [(common / "reftable", False)] if (common / "reftable").is_dir() else []
+        self._git_prefixes = prefixes
+        return wanted
+
+    def _folders(self, anchors: set[Anchor]) -> set[Path]:
+        """Those that hold anchored files, or lie above one that does. Notes the files, for `_concerns`."""
+        root = self._library.root or Path()
+        named = {each.path for each in anchors}
+        moved = {each.path for each in self._findings.values() if each.path and each.moved_to}
+        folders: set[Path] = set()
+        anchored: set[str] = set()
+        globbed = False
+        for path in named | moved:
+            if (file := files.inside(root, path)) and file != root:
+                folder = next(each for each in file.parents if each == root or os.path.isdir(each))
+                folders |= {folder, *(each for each in folder.parents if each.is_relative_to(root))}
+                anchored.add(str(file))
+                if Anchor(path).may_be_glob:
+                    anchored.add(str(folder))
+                    globbed = True
+        self._anchored, self._globbed = anchored, globbed
+        return folders
+
+
+def _anchors(view: View) -> Derived[list[tuple[int, tuple[Anchor, ...]]]]:
+    """By each memory's key. Those not yet valid are judged too, since no file changes when they begin."""
+    memories = [each for each in view.select(Facet.FLAG, [Flag.ANCHORED]) if each.can_drift]
+    return Derived([(key_of(each), each.anchors) for each in memories], memories, lambda new: new.can_drift)

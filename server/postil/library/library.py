@@ -1,0 +1,289 @@
+"""A workspace's shelves with their indexes, as one caller may use them. Every feature builds on it."""
+
+import os
+import threading
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from postil.library.incremental import IncrementalCache
+from postil.library.snippet import snippet_of
+from postil.library.view import View
+from postil.model import limits
+from postil.model.anchor import Anchor, Drift, Finding
+from postil.model.caller import Caller
+from postil.model.errors import Refused
+from postil.model.memory import Memory, Scope
+from postil.model.problem import Problem, Severity
+from postil.model.results import Detail, Freshness, Hit
+from postil.model.times import Clock
+from postil.search.index import Index, Progress
+from postil.search.schema import key_of
+from postil.search.snapshot import IndexDamaged
+from postil.sources.shelf import source_shelves
+from postil.store import files
+from postil.store.git import Git
+from postil.store.git_facts import GitFactsCache
+from postil.store.home import digest
+from postil.store.ledger import Ledger
+from postil.store.scopes import NO_WORKSPACE, Scopes
+from postil.store.shelf import Folder, Shelf
+
+if TYPE_CHECKING:
+    from postil.anchors.code import Code
+    from postil.library.at_code import MemoriesAtCode
+    from postil.library.semantic import Semantic
+
+T = TypeVar("T")
+
+
+class Library:
+    def __init__(
+        self, scopes: Scopes, caller: Caller, clock: Clock, progress: Progress | None = None
+    ) -> None:
+        self.scopes, self.caller, self.clock, self.progress = scopes, caller, clock, progress
+        self.root = scopes.root
+        self.name = self.root.name if self.root else None
+        self.ledger = Ledger(scopes)
+        self.live = False
+        """Whether a watcher keeps it current, so that a question need not look at the disk."""
+        self.on_change: Callable[[], None] = lambda: None
+        self.notes: tuple[str, ...] = ()
+        self.polling_note: str | None = None
+        self._indexes: dict[str, Index] = {}
+        self._git_facts: dict[Path, GitFactsCache] = {}
+        self._problems: tuple[Problem, ...] = ()
+        self._view: tuple[list[object], View] | None = None
+        self._incremental = IncrementalCache()
+        self._changed = frozenset[str]()
+        self._root_inode = self._inode()
+        self._lock = threading.Lock()
+
+    @cached_property
+    def code(self) -> "Code":
+        from postil.anchors.code import Code
+
+        return Code(self.root or self.scopes.home.data / "user", self.scopes.cache)
+
+    @cached_property
+    def margin(self) -> "MemoriesAtCode":
+        from postil.library.at_code import MemoriesAtCode
+
+        return MemoriesAtCode(self)
+
+    @cached_property
+    def semantic(self) -> "Semantic":
+        from postil.library.semantic import Semantic
+
+        return Semantic(self)
+
+    @property
+    def indexes(self) -> list[Index]:
+        return list(self._indexes.values())
+
+    @property
+    def indexing(self) -> bool:
+        return not self._indexes or any(index.busy or not index.whole for index in self.indexes)
+
+    def shelves(self) -> list[Shelf]:
+        """As the config names them now. Reading them directly needs no index, and hides nothing."""
+        folders = self.scopes.folders()
+        return [folders[0], *source_shelves(self.scopes), *folders[1:]]
+
+    def arrange(self) -> None:
+        """Give each shelf an index, which holds only what the caller may see."""
+        scopes, caller = self.scopes, self.caller
+        with self._lock:
+            self._indexes = {
+                shelf.identity: self._indexes.get(shelf.identity)
+                or Index(shelf, scopes.home.cache, caller.ceiling(shelf.scope))
+                for shelf in self.shelves()
+            }
+        teams = scopes.teams()
+        problems = (*scopes.config.problems, *scopes.user_config.problems, *teams.problems)
+        self._root_inode = self._inode()
+        if self.root and self._root_inode is None:
+            message = "The workspace has been moved or deleted. Open it at its new place."
+            problems += (Problem(str(self.root), 1, Severity.ERROR, "workspace", message),)
+        self._problems = problems if caller.is_owner else ()
+        self.notes = teams.notes if self.root else (NO_WORKSPACE,)
+
+    def sync(self) -> bool:
+        """Catch up with every file, and say whether any had changed."""
+        self.arrange()
+        for index in self.indexes:
+            index.hurry = not self.live
+        return any([index.sync(progress=self.progress) for index in self.indexes])  # noqa: C419
+
+    def saved(self, paths: Iterable[str | Path]) -> None:
+        """Files were just written or removed. A server shows that at once; a command syncs anyway."""
+        if not self.live:
+            return
+        self.arrange()
+        paths = list(paths)
+        for index in self.indexes:
+            names = [name for file in paths if (name := name_on(index.shelf, str(file), False))]
+            # A long update is not waited for: the watcher has seen this write too.
+            if names and not index.busy:
+                index.sync(names)
+        self.on_change()
+
+    def sync_git(self) -> bool:
+        """Catch up with git's refs, and say whether they had moved."""
+        places: dict[Path, set[str]] = {}
+        for index in self.indexes:
+            shelf = index.shelf
+            if shelf.root and index.snapshot.stamps and Git.at(shelf.root):
+                names = [""] if isinstance(shelf, Folder) else index.snapshot.stamps
+                below = shelf.folder.relative_to(shelf.root)
+                found = {name.rpartition("/")[0] or name for name in names}
+                places.setdefault(shelf.root, set()).update((below / name).as_posix() for name in found)
+        all_git_facts = {
+            root: self._git_facts.get(root)
+            or GitFactsCache(Git(root), self.scopes.home.cache / "workspaces" / digest(root))
+            for root in sorted(places, reverse=True)  # The innermost first.
+        }
+        moved = [git_facts.refresh(places[root]) for root, git_facts in all_git_facts.items()]
+        self._git_facts = all_git_facts
+        return any(moved)
+
+    def view(self) -> View:
+        """The memories as they are now."""
+        if not self.live:
+            self.sync()
+            self.sync_git()
+        elif self._root_inode != self._inode() or not all(index.snapshot.intact() for index in self.indexes):
+            # No watch sees the workspace itself move, nor the cache being damaged.
+            self.sync()
+            self.on_change()
+        return self.latest()
+
+    def _inode(self) -> int | None:
+        return files.inode(self.root) if self.root else None
+
+    def latest(self) -> View:
+        """As `view`, without a look at the disk."""
+        snapshots, all_git_facts = [index.snapshot for index in self.indexes], list(self._git_facts.values())
+        state: list[object] = [
+            *snapshots,
+            *(git_facts.facts for git_facts in all_git_facts),
+            self._problems or None,
+        ]
+        cached = self._view
+        if (
+            not cached
+            or len(state) != len(cached[0])
+            or any(a is not b for a, b in zip(state, cached[0], strict=True))
+        ):
+            cached = self._view = (
+                state,
+                View(self.root, snapshots, all_git_facts, self._problems, self._incremental),
+            )
+        return cached[1]
+
+    def ask(self, question: Callable[[View], T]) -> T:
+        """Put a question to the view; if an index turns out to be damaged, rebuild it and ask again."""
+        try:
+            return question(self.view())
+        except IndexDamaged:
+            for index in self.indexes:
+                index.rebuild()
+            return question(self.view())
+        finally:
+            if not self.live and "code" in vars(self):
+                self.code.flush()
+
+    def find(self, reference: str) -> Memory:
+        return self.ask(lambda view: view.find(reference))
+
+    def require_room(self, scope: Scope, count: int = 1) -> None:
+        """Raises Refused if so many more would pass the limit, by the last look at the files."""
+        shelves = (
+            each for each in self.indexes if each.shelf.scope is scope and isinstance(each.shelf, Folder)
+        )
+        if sum(len(each.snapshot.stamps) for each in shelves) + count > limits.MEMORIES:
+            raise Refused(
+                f"Not saved: the {scope} scope may hold {limits.MEMORIES:,} memories. Forget some, or move them out."
+            )
+
+    def changed_files(self, about: Collection[Anchor] | None = None) -> frozenset[str]:
+        """The files that the branch has changed, committed or not.
+
+        With `about`, at least those that these anchors cover, and in a server as its watcher last saw them.
+        """
+        git = self.scopes.git
+        if git is None:
+            return frozenset()
+        if about is not None and self.live:
+            return self._changed
+        git_facts = self._git_facts.get(git.root)
+        committed = git_facts.facts.branch_files if git_facts else git.branch_files()
+        if about is None:
+            self._changed = frozenset([*git.uncommitted(), *committed])
+            return self._changed
+        # Asking git about a few paths spares it a look at the whole tree.
+        places = {
+            each.path if not each.may_be_glob else each.stem.rpartition("/")[0] or "." for each in about
+        }
+        within = sorted(
+            each for each in places if each and not os.path.isabs(each) and ".." not in each.split("/")
+        )
+        return frozenset([*(git.uncommitted(*within) if within else ()), *committed])
+
+    def judges(self, view: View, memory: Memory) -> bool:
+        """Whether drift applies."""
+        return bool(memory.can_drift and self.root and view.current([memory], self.clock()))
+
+    def drift(
+        self, view: View, memory: Memory, judge: Callable[[Anchor], Finding | None] | None = None
+    ) -> Drift:
+        """By default a server answers from what its watcher has judged, so that no keystroke parses code."""
+        if not self.judges(view, memory):
+            return Drift.NONE
+        findings = map(judge or (self.code.known if self.live else self.code.judge), memory.anchors)
+        drifts = [finding.drift if finding else Drift.UNKNOWN for finding in findings]
+        # A rule is not false because one of its globs matches nothing.
+        if memory.scope.spans_projects or memory.is_instructions:
+            drifts = [each for each in drifts if each is not Drift.MISSING]
+        if memory.source:  # Postil cannot pin another tool's file.
+            drifts = [Drift.INTACT if each is Drift.UNPINNED else each for each in drifts]
+        return Drift.worst(drifts)
+
+    def hit(
+        self, view: View, memory: Memory, detail: Detail = Detail.NORMAL, snippet: str | None = None
+    ) -> Hit:
+        """A memory as an answer shows it."""
+        present, memory = self.clock(), view.dated(memory)
+        versions = view.versions(present)
+        successor = versions.successor(memory)
+        return Hit(
+            memory,
+            workspace=self.name,
+            snippet=snippet_of(memory) if snippet is None else snippet,
+            freshness=Freshness.of(memory, present),
+            drift=self.drift(view, memory),
+            review=view.review(memory),
+            superseded_by=successor.id if successor else None,
+            would_replace=tuple(versions.proposals.get(key_of(memory), ())) if versions.proposals else (),
+            detail=detail,
+            root=self.root,
+        )
+
+    def examined(self, view: View, memory: Memory) -> Hit:
+        """In full, with its usage, each anchor followed, and the diff of code that has changed."""
+        judged = memory.anchors if self.judges(view, memory) else ()
+        findings = tuple(
+            each._replace(diff=self.code.diff(each.anchor)) if each.drift.doubtful else each
+            for each in (self.code.judge(anchor, follow=True) for anchor in judged)
+        )
+        usage = self.ledger.usage([memory])[0]
+        return replace(self.hit(view, memory, Detail.FULL), findings=findings, usage=usage)
+
+
+def name_on(shelf: Shelf, path: str, is_folder: bool) -> str | None:
+    """A path's name on a shelf, if a change there concerns it."""
+    prefix = f"{shelf.folder}{os.sep}"
+    name = path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
+    return name if name and shelf.concerns(name, is_folder) else None

@@ -1,0 +1,1 @@
+"""The commands that editors call, one file for each group."""

@@ -1,0 +1,136 @@
+"""The commands that find and show memories."""
+
+from concurrent.futures import Future
+from typing import Any
+
+from lsprotocol import types
+
+from postil.editing.buffers import saved_text
+from postil.lsp import cards, rows
+from postil.lsp.commands.registry import Call, command
+from postil.lsp.rows import Row
+from postil.lsp.server import notice, server
+from postil.model.badges import DRIFT
+from postil.model.errors import BadCall
+from postil.model.results import Hit, Recall
+from postil.workspace import Workspace
+
+_CHOICES = 6
+
+
+def _recalled(call: Call, **defaults: Any) -> tuple[Recall, bool]:
+    """The answer, and whether it comes from several folders."""
+    own, *others = server.folders.around(call.folder)
+    options = defaults | {key: value for key, value in call.options.items() if key not in ("here", "title")}
+    if clash := options.keys() & {"beside", "record", "label"}:
+        raise BadCall(f"'{min(clash)}' is not an option of recall.")
+    line = call.selection.start.line + 1 if call.selection else None
+    if call.get("here", bool):
+        if not call.file:
+            raise BadCall("Open a file first, to recall the memories about its code.")
+        options["at"] = f"{call.file}:{line}" if line else call.file
+    if call.file and own.root and call.file != str(own.root):
+        options = {"file": call.file, "line": line} | options
+    if not isinstance(query := options.pop("query", ""), str):
+        raise BadCall("query: give text.")
+    return own.recall(query, beside=others, record=False, **options), bool(others)
+
+
+@command("postil.recall")
+def recall(call: Call) -> Row:
+    """A budget bounds the whole reply, so a row's additions come only where it is lifted."""
+    reply, several = _recalled(call)
+    data = reply.to_json()
+    if call.options.get("budget") == 0:
+        for row, hit in zip(data["memories"], reply.memories, strict=True):
+            row |= rows.additions(hit, several)
+    return data
+
+
+@command("postil.choose")
+def choose(call: Call) -> None:
+    hits = _recalled(call, query="*", limit=_CHOICES, budget=0)[0].memories
+    choices = {notice(f"{number}. {rows.label(hit.memory, 60)}"): hit for number, hit in enumerate(hits, 1)}
+
+    def chosen(answer: Future[types.MessageActionItem | None]) -> None:
+        if answer.cancelled():
+            return
+        if answer.exception():  # The editor cannot ask, so it gets the best.
+            server.tell(f"Also: {'; '.join(list(choices)[1:])}")
+            server.later(open_memory, Call(rows.target(hits[0])))
+        elif (item := answer.result()) and item.title in choices:
+            server.later(open_memory, Call(rows.target(choices[item.title])))
+
+    if not hits:
+        server.tell("No memory matches.")
+    elif len(hits) == 1:
+        open_memory(Call(rows.target(hits[0])))
+    else:
+        items = [types.MessageActionItem(title) for title in choices]
+        question = types.ShowMessageRequestParams(types.MessageType.Info, "Open which memory?", items)
+        server.window_show_message_request(question).add_done_callback(chosen)
+
+
+@server.answer(types.WORKSPACE_SYMBOL)
+def as_symbols(params: types.WorkspaceSymbolParams) -> list[types.WorkspaceSymbol]:
+    """The one search box that a plain client has. An editor with a picker keeps its symbols for code."""
+    if "postil.client.recall" in server.settings.client_commands or not params.query.strip():
+        return []
+    return [
+        types.WorkspaceSymbol(
+            location=server.location(hit.memory.file),
+            name=rows.label(hit.memory),
+            kind=types.SymbolKind.File,
+            container_name=", ".join(rows.badges(hit)),
+        )
+        for hit in _recalled(Call({"query": params.query}), budget=0, compact=True)[0].memories
+    ]
+
+
+@command("postil.open")
+def open_memory(call: Call) -> Row:
+    memory = call.workspace.get(call.reference)
+    call.workspace.record_access([memory])
+    if call.get("show", bool) is not False:
+        server.show(memory.file)
+    return {"uri": server.uri(memory.file)}
+
+
+def _whole(hit: Hit, several: bool = False) -> Row:
+    row = rows.row(hit, several)
+    row["anchors"] = [
+        each.to_json() | ({"uri": server.uri(hit.root / each.path)} if hit.root and each.path else {})
+        for each in hit.findings
+    ] or row.get("anchors", [])
+    diff = "\n".join(each.diff.rstrip("\n") for each in hit.findings if each.diff)
+    return row | {"markdown": cards.page(hit), "diff": diff}
+
+
+@command("postil.show")
+def show(call: Call) -> Row:
+    return _whole(_as_edited(call.workspace, call.workspace.show(call.reference, record=False)))
+
+
+def _as_edited(workspace: Workspace, hit: Hit) -> Hit:
+    """Confirming pins the editor's text, so that is what a review must show."""
+    files = (str(hit.root / (each.path or each.anchor.path)) for each in hit.findings if hit.root)
+    documents = filter(None, map(server.documents.at, files))
+    unsaved = {each.file: each.text for each in documents if each.text != saved_text(each.file)}
+    return workspace.review.examine(rows.target(hit)["ref"], unsaved) if unsaved else hit
+
+
+@command("postil.resume")
+def resume(call: Call) -> Row:
+    return {"markdown": cards.briefing(call.workspace.recall(budget=0, record=False), call.workspace.name)}
+
+
+@command("postil.doubtful")
+def doubtful(call: Call) -> Row:
+    workspaces, found = server.folders.around(call.folder), {}
+    for workspace in workspaces:
+        marks = (mark for each in server.documents for mark in workspace.margin.marks(each.file, each.text))
+        edited = (rows.target(mark.hit)["ref"] for mark in marks if mark.finding.drift.doubtful)
+        for hit in (*workspace.review.doubtful(diffs=True), *map(workspace.review.examine, edited)):
+            if hit.memory.uid not in found:
+                found[hit.memory.uid] = _as_edited(workspace, hit)
+    return {"memories": [_whole(hit, len(workspaces) > 1) for hit in found.values() if hit.drift in DRIFT]}

@@ -1,0 +1,97 @@
+"""The commands that save and change memories."""
+
+from postil.lsp import rows
+from postil.lsp.commands.registry import Call, command
+from postil.lsp.rows import Row
+from postil.lsp.server import notice, server
+from postil.model.anchor import Anchor
+
+
+def _place(call: Call) -> str | None:
+    if not call.file or not (selection := call.selection):
+        return None
+    first, last = selection.start.line + 1, selection.end.line + 1
+    last -= last > first and selection.end.character == 0  # Whole lines end at the start of the next.
+    return call.workspace.drafts.anchor_for(
+        call.file, (first, last), selection.start != selection.end, call.unsaved
+    )
+
+
+@command("postil.anchor")
+def anchor(call: Call) -> Row:
+    return {"at": _place(call)}
+
+
+@command("postil.remember")
+def remember(call: Call) -> Row:
+    fields, text, at = _fields(call), call.get("text", str) or "", _place(call)
+    is_draft = "text" not in call.options and "title" not in fields
+    if is_draft:
+        fields["title"] = f"About {Anchor(at).symbol or at}" if at else "A new memory"
+    unsaved = call.unsaved if at and "anchors" not in fields else None
+    fields = ({"anchors": [at]} if at else {}) | fields
+    hit = call.workspace.remember(
+        text, scope=call.get("scope", str), outline=is_draft, unsaved=unsaved, fields=fields
+    )
+    if is_draft:
+        server.show(hit.memory.file)
+    where = f" at {hit.memory.anchors[0].at}" if hit.memory.anchors else ""
+    alike = f" It says nearly the same as {hit.duplicates[0]}." if hit.duplicates else ""
+    return rows.reported(hit, f"Remembered {{}}{where}.{alike}")
+
+
+def _fields(call: Call) -> Row:
+    return {key: value for key, value in call.options.items() if key not in ("text", "scope")}
+
+
+@command("postil.checkpoint")
+def checkpoint(call: Call) -> Row:
+    hit = call.workspace.checkpoint(
+        call.need("text", str), scope=call.get("scope", str), fields=_fields(call)
+    )
+    return rows.reported(hit, "Saved the checkpoint {}.")
+
+
+@command("postil.confirm")
+def confirm(call: Call) -> Row:
+    [hit] = call.workspace.review.confirm(call.reference, unsaved=server.documents.texts())
+    return rows.reported(hit, "Confirmed {}.")
+
+
+@command("postil.retire")
+def retire(call: Call) -> Row:
+    return rows.reported(
+        call.workspace.update(call.reference, {"status": "obsolete"}), "Retired {}: it is now obsolete."
+    )
+
+
+@command("postil.forget")
+def forget(call: Call) -> Row:
+    hit = call.workspace.show(call.reference, record=False)
+    call.workspace.forget(call.reference)
+    return rows.reported(hit, "Moved {} to the trash.")
+
+
+@command("postil.restore")
+def restore(call: Call) -> Row:
+    return rows.reported(call.workspace.restore(call.need("ref", str)), "Restored {}.")
+
+
+@command("postil.feedback")
+def feedback(call: Call) -> Row:
+    helpful = call.need("helpful", bool)
+    call.workspace.feedback(call.reference, helpful)
+    hit = call.workspace.show(call.reference, record=False)
+    return rows.reported(hit, f"{{}} will rank {'higher' if helpful else 'lower'} for you.")
+
+
+@command("postil.promote")
+def promote(call: Call) -> Row:
+    workspace = call.workspace
+    promotion = workspace.teams.promote(call.reference, call.need("to", str), call.get("team", str))
+    hit = workspace.show(call.reference if promotion.team else promotion.path, record=False)
+    lines = (promotion.message, *promotion.commands, promotion.url, *promotion.warnings)
+    return rows.row(hit) | {
+        "promotion": promotion.to_json(),
+        "message": notice("\n".join(filter(None, lines))),
+    }

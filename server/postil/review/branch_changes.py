@@ -1,0 +1,207 @@
+"""The reviewer's lists: what a branch did to the memories, and which of them bear on its code."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from difflib import SequenceMatcher, unified_diff
+from functools import cache, cached_property
+
+from postil.markdown.credentials import masked
+from postil.markdown.steps import Step, steps
+from postil.model.anchor import Anchor, Drift, Finding
+from postil.model.memory import CheckLevel, Kind, Memory, Scope
+from postil.model.report import Change, Report
+from postil.review.merge_base import MergeBase
+from postil.review.rules import level_of
+from postil.store.scopes import FOLDER
+
+_STRICTEST_FIRST = list(CheckLevel)
+
+
+class Changes:
+    def __init__(self, base: MergeBase) -> None:
+        self._base, self._audit, self._code = base, base.audit, base.code_now
+        self._files = [path for path in base.changed if not path.startswith(f"{FOLDER}/")]
+
+    def added_to(self, report: Report) -> Report:
+        base, catalog = self._base, self._audit.catalog
+        added, edited, vouched, playbooks, bearing = (list[Change]() for _ in range(5))
+        retired = [self._retired(old, old, "deleted") for old in base.removed]
+        for memory in (each for each in self._audit.memories if each.scope is Scope.PROJECT):
+            old = base.before.get(memory.uid)
+            bearing += self._bearing(memory) if old else ()
+            if Kind.PLAYBOOK in (memory.kind, old and old.kind) and old is not memory:
+                playbooks += _playbook(old, memory)
+            if old is None:
+                added.append(Change(memory, "added"))
+            elif (why := catalog.dormant(memory)) and not base.catalog.dormant(old):
+                retired.append(self._retired(old, memory, why))
+            else:
+                vouched += self._vouched(old, memory)
+                if fields := _edited(old, memory):
+                    edited.append(Change(memory, "edited", ", ".join(fields)))
+        was, now = base.default_level or "unset", self._audit.config.check or "unset"
+        return replace(
+            report,
+            vouched=tuple(vouched),
+            playbooks=tuple(playbooks),
+            bearing=tuple(bearing),
+            added=tuple(added),
+            edited=tuple(edited),
+            retired=tuple(retired),
+            notes=(
+                *report.notes,
+                *[f"This branch changes the config's `check` from {was} to {now}."] * (was != now),
+            ),
+        )
+
+    @cached_property
+    def _rewritten(self) -> set[Anchor]:
+        """Those whose code reads differently or has moved. File by file, because only a few stay parsed."""
+        findings = {each for found in self._audit.findings.values() for each in found}
+        findings = {each for each in findings if each.anchor.symbol or each.anchor.lines}
+        touches, then, now = cache(self._base.touches), self._base.code, self._code
+        return {
+            each.anchor
+            for each in sorted(findings, key=lambda each: each.anchor.at)
+            if touches(each.anchor.path) or (each.path and touches(each.path))
+            if each.moved_to or then.text(each.anchor) != now.text(each.anchor)
+        }
+
+    def _bearing(self, memory: Memory) -> Iterator[Change]:
+        """One line a memory, for the first anchor whose text the branch has changed."""
+        for found in self._audit.findings[memory.uid]:
+            anchor, place = found.anchor, self._code.place(found.anchor.at)
+            if place and place.is_pinnable:
+                path = found.path or place.path
+                if anchor not in self._rewritten:
+                    continue
+            elif not (path := next((each for each in self._files if self._code.covers(anchor, each)), "")):
+                continue
+            what = found.drift if found.drift.doubtful or found.drift is Drift.MOVED else "touched"
+            where = (
+                (path, found.lines[0] if found.lines else 1) if self._base.changed.get(path) != "D" else None
+            )
+            yield Change(memory, str(what), anchor=anchor.at, code=where)
+            return
+
+    def _vouched(self, old: Memory, new: Memory) -> Iterator[Change]:
+        if new.conflicted:
+            return
+        kept, before = set(new.anchors), set(old.anchors)
+        fresh = [each for each in new.anchors if each not in before]
+        lost = [self._code.judge(each, follow=True) for each in old.anchors if each not in kept]
+        changes = [change for found in lost if (change := self._fate(new, found, fresh))]
+        yield from changes
+        if new.verified != old.verified and not any(each.what == "confirmed" for each in changes):
+            yield Change(new, "confirmed", "its pins are unchanged" if new.anchors else None)
+        was = level_of(old, Drift.CHANGED, self._base.default_level)
+        now = level_of(new, Drift.CHANGED, self._audit.config.check)
+        gone = (
+            level_of(old, Drift.MISSING, self._base.default_level),
+            level_of(new, Drift.MISSING, self._audit.config.check),
+        )
+        was, now = (was, now) if was is not now else gone
+        if kept & before and _STRICTEST_FIRST.index(now) > _STRICTEST_FIRST.index(was):
+            # A new default is one note, and a line only for the memories that it quiets now.
+            diff = self._diffs(self._audit.findings[new.uid])
+            if diff or old is not new:
+                yield Change(new, "relaxed", f"drift counted as {was}, now as {now}", diff=diff)
+
+    def _fate(self, memory: Memory, found: Finding, fresh: list[Anchor]) -> Change | None:
+        """What became of an anchor that the memory no longer has. None if it only followed its code."""
+        old = found.anchor
+        heirs = [each for each in fresh if each.at in (old.at, found.moved_to)]
+        heirs = heirs or [
+            each for each in fresh if old.pin and each.pin == old.pin and not found.drift.doubtful
+        ]
+        heirs = heirs or [each for each in fresh if self._is_same_place(each, found)]
+        if not heirs:
+            detail = f"now at {', '.join(each.at for each in fresh[:5])}" if fresh else None
+            return Change(memory, "unanchored", detail, old.at, self._diff(old))
+        heir = heirs[0]
+        if old.pin and not heir.pin:
+            return Change(memory, "unpinned", None, old.at, self._diff(old))
+        if heir.pin == old.pin and not found.drift.doubtful:
+            return None
+        diff = self._diff(old)
+        return Change(memory, "confirmed", None, heir.at, diff) if old.pin or diff else None
+
+    def _is_same_place(self, anchor: Anchor, found: Finding) -> bool:
+        """As a passage is, under new line numbers."""
+        now = self._code.judge(anchor)
+        return bool(found.lines) and (now.path, now.lines) == (found.path, found.lines)
+
+    def _retired(self, old: Memory, shown: Memory, why: str) -> Change:
+        return Change(
+            shown, why, diff=self._diffs([self._code.judge(each, follow=True) for each in old.anchors])
+        )
+
+    def _diffs(self, findings: list[Finding]) -> str | None:
+        return "".join(self._diff(each.anchor) or "" for each in findings if each.drift.doubtful) or None
+
+    def _diff(self, anchor: Anchor) -> str | None:
+        """Since it was pinned if git has that, else since the base."""
+        if diff := self._code.diff(anchor):
+            return masked(diff)
+        old, new = self._base.code.text(anchor) or "", self._code.text(anchor) or ""
+        rows = _unified(old, new, 3)
+        return rows and f"--- a/{anchor.path}\n+++ b/{anchor.path}\n{rows}"
+
+
+def _edited(old: Memory, new: Memory) -> list[str]:
+    if old is new:
+        return []
+    was, now = old.to_json(), new.to_json()
+    names = [
+        name for name in now if was[name] != now[name] and name not in ("revision", "verified", "anchors")
+    ]
+    return names + ["anchors"] * ([each.at for each in old.anchors] != [each.at for each in new.anchors])
+
+
+def _playbook(old: Memory | None, new: Memory) -> Iterator[Change]:
+    def params(memory: Memory | None) -> str:
+        given = memory.params if memory else ()
+        return "\n".join(each.name + ("" if each.default is None else f"={each.default}") for each in given)
+
+    if diff := _unified(params(old), params(new)):
+        yield Change(new, "params changed", diff=diff)
+    before, after = steps(old.body) if old and old.kind is Kind.PLAYBOOK else [], steps(new.body)
+    for was, now in _aligned(before, after):
+        step = now or was
+        diff = _unified(_commands(was), _commands(now))
+        if was and now and not diff and _wording(was) == _wording(now):
+            continue
+        what = (
+            "step removed"
+            if not now
+            else "step added"
+            if not was
+            else "command changed"
+            if diff
+            else "step reworded"
+        )
+        yield Change(new, what, step and masked(f"{step.number}. {step.title}"), diff=diff)
+
+
+def _aligned(before: list[Step], after: list[Step]) -> Iterator[tuple[Step | None, Step | None]]:
+    matcher = SequenceMatcher(None, [each.title for each in before], [each.title for each in after])
+    for _, start, end, new_start, new_end in matcher.get_opcodes():
+        if end - start == new_end - new_start:
+            yield from zip(before[start:end], after[new_start:new_end], strict=True)
+        else:
+            yield from ((each, None) for each in before[start:end])
+            yield from ((None, each) for each in after[new_start:new_end])
+
+
+def _commands(step: Step | None) -> str:
+    return "\n".join(each.script for each in step.blocks) if step else ""
+
+
+def _wording(step: Step) -> list[str]:
+    """Without its number, which an inserted step changes."""
+    return step.text.split()[1:]
+
+
+def _unified(old: str, new: str, context: int = 1000) -> str | None:
+    rows = list(unified_diff(old.splitlines(), new.splitlines(), n=context, lineterm=""))[3:]
+    return masked("".join(f"{row}\n" for row in rows)) or None

@@ -1,0 +1,87 @@
+"""`postil check`: the problems of the saved memories, and mending those that need no judgement."""
+
+import os
+from collections.abc import Iterator
+
+from postil.authoring.author import Author
+from postil.library.library import Library
+from postil.model.memory import Memory
+from postil.model.problem import Problem, Severity
+from postil.model.report import Change, Report
+from postil.review.audit import Audit
+from postil.review.branch_changes import Changes
+from postil.review.fixes import anchor_edits, mended_anchors, resolved
+from postil.review.merge_base import MergeBase, fork_point
+from postil.store import writes
+from postil.store.scopes import FOLDER
+
+
+class Checker:
+    def __init__(self, library: Library) -> None:
+        self._library, self._scopes = library, library.scopes
+
+    def check(self, base: str | None, fix: bool, personal: bool) -> Report:
+        library, git = self._library, self._scopes.git
+        library.caller.require_owner("Checking")
+        personal = personal or not library.root
+        commit = None if base is None else fork_point(git, base)
+        if commit:
+            library.code.at_commit(commit)  # A search for moved code must see it, even in a shallow clone.
+
+        def read() -> tuple[Audit, MergeBase | None]:
+            audit = Audit(library, personal)
+            return audit, MergeBase(git, commit, library.code, audit) if git and commit else None
+
+        audit, earlier = read()
+        fixed: list[Change] = []
+        for mend in (self._resolve, self._reanchor) if fix else ():
+            troubled = [
+                m for m in audit.memories if not m.source and (not earlier or earlier.brought_about(m))
+            ]
+            if changes := [change for memory in troubled for change in mend(memory, audit)]:
+                fixed += changes
+                audit, earlier = read()
+        library.code.flush()
+        unread = [each for each in audit.unread if not earlier or earlier.touches(each.path)]
+        problems = dict.fromkeys(
+            [*unread, *(p for m in audit.memories for p in _problems(m, audit, earlier))]
+        )
+        total = len({*audit.unread, *(each for found in audit.problems.values() for each in found)})
+        ordered = tuple(sorted(problems, key=lambda each: (each.path, each.line)))
+        report = Report(
+            ordered, len(audit.memories), commit, total - len(problems), tuple(fixed), notes=self._notes()
+        )
+        return Changes(earlier).added_to(report) if earlier else report
+
+    def _notes(self) -> tuple[str, ...]:
+        """A sparse checkout leaves out every folder that it was not told of."""
+        root, checkout = self._library.root, self._library.code.checkout
+        if root and not os.path.exists(root / FOLDER) and checkout.withholds(FOLDER):
+            return (f"{FOLDER}/ is not checked out. Run `git sparse-checkout add {FOLDER}`.",)
+        return ()
+
+    def _resolve(self, memory: Memory, _: Audit) -> Iterator[Change]:
+        if memory.conflicted:
+            self._library.caller.require_writer(memory.scope)
+            folder, name = self._scopes.locate(memory)
+            code = self._library.code
+            result = writes.rewrite(self._scopes.home, folder, name, lambda old: resolved(old, code) or old)
+            self._library.saved([result.file])
+            if not result.conflicted:
+                yield Change(result, "resolved", f"a conflict of pins; now `git add {result.path}`")
+
+    def _reanchor(self, memory: Memory, audit: Audit) -> Iterator[Change]:
+        is_damaged = any(
+            each.severity is Severity.ERROR or each.code == "encoding" for each in memory.problems
+        )
+        if not is_damaged and (mended := mended_anchors(audit.findings[memory.uid], self._library.code)):
+            Author(self._library).revise(memory, lambda current: (anchor_edits(current, mended), None))
+            for old, new in mended.items():
+                moved = old.at != new.at
+                yield Change(
+                    memory, "moved" if moved else "pinned", f"to {new.at}" if moved else None, old.at
+                )
+
+
+def _problems(memory: Memory, audit: Audit, base: MergeBase | None) -> list[Problem]:
+    return base.brought_about(memory) if base else audit.problems[memory.uid]

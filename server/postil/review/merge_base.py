@@ -1,0 +1,177 @@
+"""The commit that a branch is compared with, and the memories as they were there."""
+
+import os
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from postil.anchors.code import Code
+from postil.markdown.encoding import decode, unix_lines
+from postil.markdown.parse import parse
+from postil.model import limits, values
+from postil.model.anchor import Anchor, Drift, Finding
+from postil.model.errors import BadCall, Refused
+from postil.model.memory import CheckLevel, Memory, Scope
+from postil.model.problem import Problem
+from postil.review.audit import Audit, text_of
+from postil.review.catalog import Catalog
+from postil.review.rules import Inspection, findings_of
+from postil.store.git import Git
+from postil.store.scopes import FOLDER
+from postil.store.shelf import Folder
+
+
+def fork_point(git: Git | None, ref: str) -> str | None:
+    """Where the branch left `ref`. None for `HEAD` before the first commit."""
+    if git is None:
+        raise Refused("--base needs a git repository. Run `postil check` without it.")
+    # This also raises git's own reason if it refuses the repository, as it does another user's.
+    shallow = git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
+    # During a merge, what the other branch brings is not this branch's doing.
+    merging = git.commit("MERGE_HEAD")
+    if ref == "HEAD":
+        return merging or git.commit("HEAD")
+    remote = git.remote() or "origin"
+    fetch = f"git fetch {'--unshallow ' * shallow}{remote}"
+    if not (base := git.commit(ref) or git.commit(f"refs/remotes/{remote}/{ref}")):
+        if not set(ref) & set("~^@") and not set(ref) <= set("0123456789abcdef"):
+            branch = ref.removeprefix(f"{remote}/")
+            fetch += f" {branch}:refs/remotes/{remote}/{branch}"
+        error = Refused if shallow else BadCall
+        raise error(f"This clone has no commit '{ref}'. Check the name, or fetch it: {fetch}")
+    if found := git.ask("merge-base", base, "HEAD", *filter(None, [merging])):
+        return found
+    # At a shallow clone's edge git hides a commit's parents, but the commit still names them.
+    if f"\nparent {base}\n" in (git.ask("cat-file", "commit", "HEAD") or "").partition("\n\n")[0]:
+        return base
+    if shallow:
+        raise Refused(
+            f"This shallow clone does not reach the commit where the branch left {ref}. "
+            f"Fetch more: {fetch}. In actions/checkout, set `fetch-depth: 0`."
+        )
+    raise Refused(f"{ref} and HEAD have no commit in common. Name the branch that this one will merge into.")
+
+
+class MergeBase:
+    """The working tree's audit, seen against an earlier commit. Only what differs is read from git."""
+
+    def __init__(self, git: Git, commit: str, code: Code, audit: Audit) -> None:
+        self.git, self.commit, self.audit = git, commit, audit
+        self.code, self.code_now = code.at_commit(commit), code
+        self.changed = git.changes(commit)
+        """Git's status letter for each path that differs."""
+        self._texts: dict[str, str] = {}
+        self._folder = f"{self._real(FOLDER)}/"
+        same = [each for each in audit.catalog.memories if not self._status(each)]
+        touched = [each for each in audit.memories if self._status(each)]
+        earlier = [*self._own(), *self._linked(touched)]
+        self.catalog = Catalog(git.root, [*same, *earlier], audit.catalog.present)
+        self.before = {each.uid: each for each in same}
+        """Each memory's earlier self, by its present uid."""
+        self.removed = self._pair(touched, earlier)
+
+    def touches(self, path: str) -> bool:
+        """Whether the branch changed the file, or the submodule or link that leads to it."""
+        parts = self._real(path).split("/")
+        return path in self.changed or any(
+            "/".join(parts[: n + 1]) in self.changed for n in range(len(parts))
+        )
+
+    @cached_property
+    def default_level(self) -> CheckLevel | None:
+        """The config's `check`."""
+        if (path := f"{FOLDER}/config.toml") not in self.changed:
+            return self.audit.config.check
+        try:
+            return values.choice(CheckLevel, tomllib.loads(decode(self._read(path) or b"").text)["check"])
+        except (ValueError, KeyError, RecursionError):
+            return None
+
+    def brought_about(self, memory: Memory) -> list[Problem]:
+        """Its problems, less those that it had already."""
+        problems, old = self.audit.problems[memory.uid], self.before.get(memory.uid)
+        if not problems or old is None:
+            return problems
+        now = {each.anchor: each for each in self.audit.findings[memory.uid]}
+        troubled = replace(
+            old, anchors=tuple(a for a in old.anchors if a in now and now[a].drift is not Drift.INTACT)
+        )
+        findings = findings_of(troubled, self.catalog, lambda anchor: self._judge(anchor, now[anchor]))
+        text = text_of(memory)
+        was = self._texts.get(old.uid, text)
+        had = Inspection(old, was, self.catalog).problems(findings, self.default_level)
+        old_rows, rows = was.split("\n"), text.split("\n")
+        known = Counter(_essence(each, old_rows) for each in had)
+        new = []
+        for problem in problems:
+            known[essence := _essence(problem, rows)] -= 1
+            new += [problem] if known[essence] < 0 else []
+        return new
+
+    def _judge(self, anchor: Anchor, now: Finding) -> Finding:
+        is_same = (
+            now.path and not now.moved_to and now.drift is not Drift.MISSING and not self.touches(now.path)
+        )
+        if is_same or (self._is_withheld(anchor.path) and not self.touches(anchor.path)):
+            return now
+        return self.code.judge(anchor, follow=True)
+
+    def _is_withheld(self, path: str) -> bool:
+        return any(each.checkout.withholds(path) for each in (self.code, self.code_now))
+
+    def _real(self, path: str) -> str:
+        real = os.path.realpath(self.git.root / path)
+        return real.removeprefix(f"{self.git.root}{os.sep}").replace(os.sep, "/")
+
+    def _status(self, memory: Memory) -> str | None:
+        if memory.scope is not Scope.PROJECT:
+            return None
+        return self.changed.get(memory.path) or self.changed.get(self._real(memory.path))
+
+    def _read(self, path: str) -> bytes | None:
+        """Raises Refused if a partial clone lacks the file: to guess would hide a change."""
+        if self.changed.get(path) == "A":
+            return None
+        data = self.git.run("cat-file", "blob", f"{self.commit}:{path}")
+        return data if len(data) <= limits.MEMORY_BYTES else None
+
+    def _own(self) -> Iterator[Memory]:
+        folder = Folder(Scope.PROJECT, self.git.root / FOLDER, self.git.root)
+        for path in self.changed:
+            name = path.removeprefix(self._folder)
+            if name != path and folder.concerns(name, False) and (data := self._read(path)) is not None:
+                yield self._noted(folder.parse(name, data), data)
+
+    def _linked(self, touched: list[Memory]) -> Iterator[Memory]:
+        """Sources and symlinks. A source's reader needs the disk, so only its earlier text is known."""
+        for memory in touched:
+            is_own = not memory.source and memory.path.replace(f"{FOLDER}/", self._folder, 1) in self.changed
+            path = memory.path if memory.path in self.changed else self._real(memory.path)
+            if not is_own and (data := self._read(path)) is not None:
+                old = parse(data, memory.path.removeprefix(f"{FOLDER}/"), path=memory.path, file=memory.file)
+                if memory.source:
+                    old = replace(memory, body=old.body, body_line=old.body_line, revision=old.revision)
+                yield self._noted(old, data)
+
+    def _noted(self, memory: Memory, data: bytes) -> Memory:
+        self._texts[memory.uid] = unix_lines(decode(data).text)
+        return memory
+
+    def _pair(self, touched: list[Memory], earlier: list[Memory]) -> list[Memory]:
+        """Follow renamed files and changed ids, and give the earlier memories that are gone."""
+        left = {each.uid: each for each in earlier}
+        for trait in ("uid", "id", "path", "body"):
+            known = {getattr(each, trait): each for each in left.values()}
+            for memory in touched:
+                if memory.uid not in self.before and (old := known.pop(getattr(memory, trait), None)):
+                    self.before[memory.uid] = left.pop(old.uid)
+        return list(left.values())
+
+
+def _essence(problem: Problem, rows: list[str]) -> tuple[object, ...]:
+    """What stays the same of a problem as lines shift and files are renamed."""
+    row = "".join(rows[problem.line - 1 : problem.line]).strip()
+    about = problem.message.partition(". ")[0] if problem.code == "dead-link" else row
+    return problem.code, problem.severity, problem.anchor or about

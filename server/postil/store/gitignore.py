@@ -1,0 +1,89 @@
+"""What `.gitignore` files leave out. It needs no git, and costs little where no pattern comes near."""
+
+import os
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from postil.store import files
+
+_MOST_BYTES = 256 * 1024
+_WILDCARDS = str.maketrans("*?\\", "///")
+
+
+class _Rule(NamedTuple):
+    needs: str
+    """A piece of text that every match holds."""
+    folder: str
+    pattern: str
+
+    def verdict(self, path: str, is_folder: bool) -> bool | None:
+        """Whether it ignores the path; None if it says nothing of it."""
+        pattern = self.pattern.removeprefix("!").removeprefix("\\")
+        if pattern.endswith("/") and not is_folder:
+            return None
+        pattern = pattern.rstrip("/")
+        names = path[len(self.folder) :].split("/")
+        fits = _fits(pattern.lstrip("/").split("/"), names if "/" in pattern else names[-1:])
+        return not self.pattern.startswith("!") if fits else None
+
+
+class Gitignore:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._rules: dict[str, list[_Rule]] = {}
+
+    def ignored(self, folder: str, entries: dict[str, bool]) -> set[str]:
+        """Of a folder's entries, each with whether it is a folder. `folder` is empty or ends in `/`."""
+        paths = "\n".join(folder + name for name in entries)
+        near = [rule for rule in reversed(self._in_force(folder)) if rule.needs in paths] if entries else []
+        found = set()
+        for name, is_folder in entries.items() if near else ():
+            verdicts = (
+                rule.verdict(folder + name, is_folder) for rule in near if rule.needs in folder + name
+            )
+            if next((each for each in verdicts if each is not None), False):
+                found.add(name)
+        return found
+
+    def _in_force(self, folder: str) -> list[_Rule]:
+        if folder not in self._rules:
+            above = self._in_force(folder[: folder.rfind("/", 0, -1) + 1]) if folder else []
+            self._rules[folder] = above + self._read(folder)
+        return self._rules[folder]
+
+    def _read(self, folder: str) -> list[_Rule]:
+        file = f"{self._root}/{folder}.gitignore"
+        if not os.access(file, os.R_OK) or os.path.islink(file):
+            return []
+        try:
+            rows = files.read_bytes(file, _MOST_BYTES).decode("utf-8-sig", "replace").splitlines()
+        except OSError:
+            return []
+        return [_Rule(_needs(row), folder, row) for row in map(str.rstrip, rows) if row and row[0] != "#"]
+
+
+def _needs(pattern: str) -> str:
+    before, _, rest = pattern.removeprefix("!").partition("[")
+    return max(f"{before}/{rest.rpartition(']')[2]}".translate(_WILDCARDS).split("/"), key=len)
+
+
+def _fits(parts: list[str], names: list[str]) -> bool:
+    """`reached` holds how many names the parts so far may have taken."""
+    reached = {0}
+    for number, part in enumerate(parts, 1):
+        if part == "**":
+            least = min(reached, default=len(names) + 1) + (number == len(parts))
+            reached = set(range(least, len(names) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(names) and _named(names[at], part)}
+    return len(names) in reached
+
+
+def _named(name: str, part: str) -> bool:
+    """Most parts are plain, and compiling one would cost more than all the rest."""
+    if part.replace("*", "").replace(".", "").replace("-", "").replace("_", "").isalnum():
+        start, star, end = part.partition("*")
+        if "*" not in end:
+            return name.startswith(start) and name[len(start) :].endswith(end) if star else name == part
+    return fnmatchcase(name, part.replace("\\ ", " ").replace("[^", "[!"))

@@ -1,0 +1,1 @@
+"""Team repositories, and promoting a memory to a wider scope."""
