@@ -18,7 +18,7 @@ from rich.text import Text
 
 from postil.setup.demo import make_demo
 from tests.editors import tools
-from tests.editors.nvim_terminal import Neovim
+from tests.editors.nvim.terminal import Neovim
 
 SIZE = (124, 30)
 LOOKS = """

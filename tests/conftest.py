@@ -15,6 +15,25 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SLOW = (
+    "tests/editors/",
+    "tests/faults/",
+    "tests/library/test_semantic.py",
+    "tests/mcp/test_http_",
+    "tests/release/test_installs.py",
+)
+"""Real editors, the long fault runs, and what installs something: a model, an OpenID provider, Postil itself."""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests of one file stay on one core, where they share a server; so do all that share VS Code."""
+    for item in items:
+        file = item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group("vscode" if "/vscode/" in file else file))
+        if file.startswith(SLOW):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):

@@ -44,17 +44,10 @@ __all__ = [
     "__version__",
 ]
 
-_MODULES = (
-    "model.errors",
-    "model.anchor",
-    "model.caller",
-    "model.problem",
-    "model.memory",
-    "model.query",
-    "model.results",
-    "store.home",
+_MODULES = [
+    *(f"model.{name}" for name in ("errors", "anchor", "caller", "problem", "memory", "query", "results")),
     "workspace",
-)
+]
 
 if not TYPE_CHECKING:
 

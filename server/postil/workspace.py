@@ -12,22 +12,25 @@ from postil.library.library import Library
 from postil.library.view import View
 from postil.model import values
 from postil.model.caller import Caller
+from postil.model.checkpoints import CheckpointFilter
 from postil.model.errors import BadCall
 from postil.model.memory import Memory, Scope
 from postil.model.query import Query
 from postil.model.results import Detail, Hit, Recall, Usage
 from postil.model.times import Clock, now
+from postil.recall import budget
 from postil.recall.answer import answer
+from postil.recall.checkpoints import latest
+from postil.recall.digest import digest
 from postil.recall.workspaces import OtherWorkspaces, searched_together
 from postil.search.index import Progress
 from postil.search.schema import Facet
 from postil.store.config import identify
+from postil.store.files import saved_text
 from postil.store.home import Home
-from postil.store.scopes import Scopes, find_root
+from postil.store.scopes import FOLDER, NO_WORKSPACE, Scopes, find_root
 
 if TYPE_CHECKING:
-    from postil.authoring.author import Author
-    from postil.authoring.forget import Forgetter
     from postil.authoring.importing import Imports
     from postil.authoring.journal import Journal
     from postil.editing.buffers import Buffers
@@ -39,6 +42,9 @@ if TYPE_CHECKING:
     from postil.recall.layers import Layers
     from postil.review.reviewer import Reviewer
     from postil.teams.repositories import Teams
+
+__all__ = ["FOLDER", "NO_WORKSPACE", "Home", "Workspace", "find_root", "saved_text"]
+"""With `Workspace`, what a front end needs before it has one."""
 
 
 class Workspace:
@@ -71,7 +77,7 @@ class Workspace:
 
     @classmethod
     def for_agent(cls, path: str | Path = ".", name: str | None = None, *, home: Home | None = None) -> Self:
-        """As the user's config lets the caller of that name see it."""
+        """Open a workspace as the user's config lets the caller of that name see it."""
         home = home or Home.from_environment()
         scopes = Scopes(find_root(path, home), home)
         return cls(
@@ -123,10 +129,17 @@ class Workspace:
         return self._answer(self._query(query, options), everything=True)
 
     def relevant(self, query: Query) -> Recall:
-        """As `recall`, but with no text it gives what bears on the project, and it counts no access."""
+        """Recall without counting an access. With no text, return what bears on the project."""
         from postil.recall.relevant import relevant
 
         return relevant(self.library, query)
+
+    def checkpoints(self, query: Query, wanted: CheckpointFilter, limit: int) -> Recall:
+        """The last `limit` checkpoints written, newest first; or with text, the most relevant."""
+        return latest(self.list, query, wanted, limit)
+
+    digest = staticmethod(digest)
+    fit = staticmethod(budget.fit)
 
     def get(self, reference: str) -> Memory:
         """One memory as its file has it. Raises NotFound."""
@@ -171,11 +184,11 @@ class Workspace:
         `duplicates` names near-duplicates; with `unique` one raises Duplicate instead. With `outline`,
         a memory without text gets its template's, to be filled in by hand.
         """
-        from postil.authoring.author import with_own_fields
+        from postil.authoring.author import Author, with_own_fields
 
         given: Mapping[str, Any] = {**(fields or {}), **more}
         text, given = (text, given) if self.caller.agent else with_own_fields(text, given)
-        memory, alike = self._author.create(
+        memory, alike = Author(self.library).create(
             text, given, _scope(scope), unique=unique, outline=outline, unsaved=unsaved
         )
         return replace(self._written(memory), duplicates=tuple(each.id for each in alike))
@@ -192,8 +205,10 @@ class Workspace:
 
         With the `revision` that was read, raises Conflict if the file has changed since.
         """
+        from postil.authoring.author import Author
+
         self.caller.require_writer()
-        return self._written(self._author.update(self.get(reference), changes or {}, body, revision))
+        return self._written(Author(self.library).update(self.get(reference), changes or {}, body, revision))
 
     def editable(self, reference: str) -> str:
         """The file to open in an editor. Raises Refused for a source's or a team's memory."""
@@ -203,10 +218,14 @@ class Workspace:
 
     def forget(self, reference: str, *, purge: bool = False, revision: str | None = None) -> Memory:
         """Move a memory to the trash; with `purge`, leave no trace of it in the trash or the index."""
-        return self._forgetter.forget(reference, purge=purge, revision=revision)
+        from postil.authoring.forget import Forgetter
+
+        return Forgetter(self.library).forget(reference, purge=purge, revision=revision)
 
     def restore(self, reference: str) -> Hit:
-        return self._written(self._forgetter.restore(reference))
+        from postil.authoring.forget import Forgetter
+
+        return self._written(Forgetter(self.library).restore(reference))
 
     def checkpoint(
         self,
@@ -270,12 +289,16 @@ class Workspace:
     @property
     def margin(self) -> "MemoriesAtCode":
         """Memories at the code: hovers, lenses and drift."""
-        return self.library.margin
+        from postil.library.at_code import MemoriesAtCode
+
+        return self.library.part(MemoriesAtCode)
 
     @property
     def semantic(self) -> "Semantic":
         """Recall by meaning."""
-        return self.library.semantic
+        from postil.library.semantic import Semantic
+
+        return self.library.part(Semantic)
 
     @cached_property
     def layers(self) -> "Layers":
@@ -324,18 +347,6 @@ class Workspace:
         from postil.editing.buffers import Buffers
 
         return Buffers(self.library)
-
-    @cached_property
-    def _author(self) -> "Author":
-        from postil.authoring.author import Author
-
-        return Author(self.library)
-
-    @cached_property
-    def _forgetter(self) -> "Forgetter":
-        from postil.authoring.forget import Forgetter
-
-        return Forgetter(self.library)
 
     @cached_property
     def _journal(self) -> "Journal":

@@ -4,12 +4,12 @@ import contextlib
 import json
 
 from postil import Anchor, BadCall, Home, Refused
-from postil.anchors import globs
 from postil.markdown.edit import edit
 from postil.markdown.parse import parse
 from postil.markdown.steps import steps
-from postil.recall import traces  # noqa: F401  Imported here so that the fuzzer instruments it.
+from postil.recall import error_matching  # noqa: F401  Imported here so that the fuzzer instruments it.
 from postil.search import schema
+from postil.store import globs
 from tests.project import Project
 
 

@@ -1,4 +1,3 @@
-import codecs
 import difflib
 
 import frontmatter
@@ -9,7 +8,7 @@ from hypothesis import strategies as st
 from postil import Anchor, Refused
 from postil.markdown.edit import compose, edit, typed
 from postil.markdown.parse import parse
-from postil.model.entry_value import body_value, value_body
+from postil.model.entry import body_value, value_body
 
 BY_HAND = """\
 ---
@@ -58,7 +57,14 @@ def test_an_edit_is_the_smallest_diff(changes, diff):
 
 
 @pytest.mark.parametrize(
-    "encoding, mark", [("utf-8", codecs.BOM_UTF8), ("utf-16-le", codecs.BOM_UTF16_LE), ("cp1252", b"")]
+    "encoding, mark",
+    [
+        *(
+            (each, "\ufeff".encode(each))
+            for each in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+        ),
+        *((each, b"") for each in ("utf-8", "utf-16-le", "utf-16-be", "cp1252")),
+    ],
 )
 def test_encoding_and_line_ends_stay(encoding, mark):
     text = "\r\n---\r\ntitle: Café\r\nstatus: active\r\n---\r\nNo last line end"

@@ -13,7 +13,7 @@ from tests.mcp.calls import ALL_SETS
 from tests.mcp.hosting import Host, call, refusal
 from tests.mcp.provider import Provider, sign_in
 from tests.project import Project
-from tests.review.team import TeamRepository
+from tests.teams.team import TeamRepository
 
 CROWD = [f"member-{number}" for number in range(10)]
 ENTRY = {"playbook_id": "deploy", "key": "region"}

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 import unicodedata
@@ -130,8 +131,12 @@ def test_any_query_answers(searched, text, raw):
     assert reply.total_matches >= len(reply.memories)
 
 
-@pytest.mark.parametrize("python", [sys.executable, "/bin/false", "/absent"])
-def test_a_long_index_is_the_same_with_a_second_process_or_without(project, monkeypatch, python):
+@pytest.mark.parametrize(
+    ("python", "files_read_here"), [(sys.executable, 250), ("/bin/false", 450), ("/absent", 450)]
+)
+def test_a_long_index_is_the_same_with_a_second_process_or_without(
+    project, monkeypatch, python, files_read_here
+):
     for number in range(450):
         project.memory(f"m{number}", f"Note {number}", impact="much" if number % 50 == 0 else 0.5)
     project.write("pickle.py", "raise SystemExit('The workspace is on the import path')")
@@ -140,4 +145,8 @@ def test_a_long_index_is_the_same_with_a_second_process_or_without(project, monk
     shutil.rmtree(project.cache)
     monkeypatch.setattr(read_files, "_WORTH_A_PROCESS", 1)
     monkeypatch.setattr(sys, "executable", python)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    read, read_here = read_files.read, []
+    monkeypatch.setattr(read_files, "read", lambda *job: read_here.append(job) or read(*job))
     assert project.open().list(full=True) == alone and len(alone.problems) == 9
+    assert len(read_here) == files_read_here

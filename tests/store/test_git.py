@@ -9,7 +9,7 @@ from postil.model.errors import BadCall, Refused
 from postil.store.git import pathspec
 from tests.project import Project
 from tests.review.shop import CODE, anchored, change, check, found
-from tests.review.team import TeamRepository
+from tests.teams.team import TeamRepository
 
 SETTINGS = {
     "color.ui": "always",

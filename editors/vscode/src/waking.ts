@@ -4,18 +4,10 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { Disposable, type ExtensionContext, workspace } from "vscode";
+// Postil's own folder, and the commonest places of the sources that it reads. Both plugins wake by this list.
+import SIGNS from "../../nvim/signs.json";
 import { attempt } from "./messages";
 import type { Server } from "./server";
-
-/** Postil's own folder, and the commonest places of the sources that it reads with no set-up. */
-const SIGNS = [
-  ...[".postil", ".memories", ".serena/memories", "memory-bank", ".tours", ".adr-dir"],
-  ...["AGENTS.md", "CLAUDE.md", ".claude/rules", ".claude/skills", ".cursor/rules", ".cursorrules"],
-  ...[".github/copilot-instructions.md", ".github/instructions"],
-  ...[".", "docs", "doc", "docs/architecture", "doc/architecture"].flatMap((parent) =>
-    ["adr", "adrs", "decisions", "runbooks"].map((name) => join(parent, name)),
-  ),
-];
 
 export function wakeWhenNeeded(server: Server, { workspaceState }: ExtensionContext): Disposable {
   const wake = () => {

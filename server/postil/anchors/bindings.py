@@ -123,7 +123,7 @@ def local(source: Source, word: str, at: Node) -> list[Binding]:
 
 
 def binding(name: Node) -> Binding | None:
-    """None unless this is where the name is bound."""
+    """Return what a name is bound to, if this node is where it is bound."""
     target, is_whole = name, True
     while (binder := target.parent) and _PATTERN.fullmatch(binder.type):
         first = binder.named_children[0]

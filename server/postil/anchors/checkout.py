@@ -11,29 +11,18 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from postil.anchors.not_checked_out import NotCheckedOut, folders_of
+from postil.anchors.not_checked_out import NotCheckedOut
 from postil.anchors.source import Source
 from postil.markdown.encoding import decode
 from postil.model.errors import Refused
 from postil.store import files
+from postil.store.dependencies import INSTALLED, is_dependency
+from postil.store.files import folders_of, relative
 from postil.store.git import SUBMODULE, Git
 from postil.store.gitignore import Gitignore
 
 SOURCE_BYTES = 2 * 1024 * 1024
 _TOO_BIG = f"it is over the limit of {SOURCE_BYTES >> 20} MB"
-_DEPENDENCIES = frozenset(
-    {
-        ".git",
-        ".hg",
-        ".svn",
-        ".venv",
-        ".tox",
-        "__pycache__",
-        "bower_components",
-        "node_modules",
-        "site-packages",
-    }
-)
 _LISTING_SECONDS = 5
 _PARSED_BYTES = 1024 * 1024
 """How much source stays parsed. A syntax tree takes some twenty times the room of its text."""
@@ -41,23 +30,6 @@ _PARSED_BYTES = 1024 * 1024
 
 class Unreadable(Refused):
     """The file is there, but is not text that can be read."""
-
-
-def is_dependency(path: str) -> bool:
-    return not _DEPENDENCIES.isdisjoint(path.split("/"))
-
-
-def relative(root: Path, path: str) -> str | None:
-    """The path as anchors spell it, or None if its text leads out of the workspace."""
-    if os.path.isabs(path):
-        real = Path(os.path.abspath(path))
-        if real.is_relative_to(root):
-            path = str(real.relative_to(root))
-        elif inside := files.inside(root, path):
-            path = str(inside.relative_to(os.path.realpath(root)))
-    path = posixpath.normpath(path.replace("\\", "/"))
-    first = path.partition("/")[0]
-    return None if first.lower() in ("", "..", ".git") or first[1:] == ":" or "\0" in path else path
 
 
 class Checkout:
@@ -102,7 +74,7 @@ class Checkout:
         return os.path.join(os.path.realpath(self.root), "")
 
     def stamp(self, path: str) -> files.Stamp | None:
-        """None if nothing is there."""
+        """Return the stamp of a file or folder, or None if nothing is there."""
         return files.stamp(os.path.join(self.root, path))
 
     def is_folder(self, path: str) -> bool:
@@ -161,7 +133,7 @@ class Checkout:
             yield from self._walk("", folders)
         for path in set(listed):
             full = os.path.join(self.root, path)
-            if is_dependency(path):
+            if is_dependency(path, INSTALLED):
                 continue
             if os.path.isfile(full):
                 yield path
@@ -169,7 +141,7 @@ class Checkout:
                 yield from self._walk(path.rstrip("/") + "/", folders)  # A submodule.
 
     def _walk(self, top: str, folders: set[str]) -> Iterator[str]:
-        """Where git cannot list. `top` is empty or ends in `/`."""
+        """List the files below `top` where git cannot. `top` is empty or ends in `/`."""
         ignoring, pending = Gitignore(self.root / top), [""]
         while pending:
             folder = pending.pop()
@@ -183,7 +155,7 @@ class Checkout:
                 continue
             if above and "pyvenv.cfg" in entries:
                 continue
-            for name in entries.keys() - _DEPENDENCIES - ignoring.ignored(folder, entries):
+            for name in entries.keys() - INSTALLED - ignoring.ignored(folder, entries):
                 if entries[name]:
                     pending.append(f"{folder}{name}/")
                 elif os.path.isfile(os.path.join(self.root, above + name)):
@@ -221,7 +193,7 @@ class Commit(Checkout):
         return {path: (about[:6], about.split()[2]) for about, _, path in rows} | {".": ("040000", "0")}
 
     def _real(self, path: str) -> str:
-        """Where symlinks lead, within the commit."""
+        """Return the path that symlinks lead to, within the commit."""
         done, rest = "", path.split("/")
         for _ in range(len(rest) + 64):
             if not rest:
@@ -259,4 +231,4 @@ class Commit(Checkout):
     @cached_property
     def _files(self) -> list[str]:
         found = (path for path, (mode, _) in self._entries.items() if mode.startswith("1"))
-        return [path for path in found if not is_dependency(path)]
+        return [path for path in found if not is_dependency(path, INSTALLED)]

@@ -4,8 +4,8 @@ import contextlib
 import re
 from pathlib import Path
 
-from postil.anchors import globs, passages, pins, places
-from postil.anchors.checkout import Checkout, Commit, Unreadable, relative
+from postil.anchors import passages, pins, places
+from postil.anchors.checkout import Checkout, Commit, Unreadable
 from postil.anchors.drift import Judge, bounded
 from postil.anchors.drift_cache import DriftCache
 from postil.anchors.name_index import NameIndex
@@ -15,6 +15,8 @@ from postil.anchors.source import Source
 from postil.anchors.symbols import Symbol
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.errors import Refused
+from postil.store import globs
+from postil.store.files import relative
 
 
 class Code:
@@ -49,7 +51,7 @@ class Code:
         return self._pinned(place, text, at)
 
     def repin(self, anchor: Anchor) -> Anchor:
-        """The same anchor, wherever its code now is, pinned to that code."""
+        """Return the anchor at its code's present place, pinned to that code."""
         found = self.judge(anchor, follow=True)
         place = self.place(found.moved_to or anchor.at)
         if found.drift is Drift.MISSING or not place:
@@ -66,7 +68,7 @@ class Code:
         return pinned._replace(at=anchor.at) if self.place(anchor.at) == place else pinned
 
     def judge(self, anchor: Anchor, *, follow: bool = False, text: str | None = None) -> Finding:
-        """Where its code is and whether it has drifted. Only `follow` looks for code that has moved."""
+        """Find an anchor's code, and say whether it has drifted. Only `follow` looks for code that has moved."""
         try:
             with bounded(anchor.at):
                 return (
@@ -78,7 +80,7 @@ class Code:
             return Finding(anchor, Drift.UNKNOWN, anchor.path, reason=str(error))
 
     def judge_in(self, anchor: Anchor, path: str, text: str) -> Finding:
-        """On the unsaved text of a file that the anchor names, or that its code has moved to."""
+        """Judge an anchor on the unsaved text of a file that the anchor names, or that its code has moved to."""
         known, source = self.known(anchor), self.source(path, text)
         if source and anchor in source.findings:
             return source.findings[anchor]
@@ -125,7 +127,7 @@ class Code:
         return [each.symbol._replace(lines=places.extent(source, name)) for name, each in found.items()]
 
     def files(self) -> list[str]:
-        """Those that git does not ignore, less dependencies."""
+        """List the files that git does not ignore, less installed dependencies."""
         return self.checkout.files()
 
     def covers(self, anchor: Anchor, path: str) -> bool:
@@ -143,7 +145,7 @@ class Code:
         return self._judge.place(at)
 
     def source(self, path: str, text: str | None = None) -> Source | None:
-        """None if the file is not readable text in the workspace."""
+        """Return a file's parsed source, or None if it is not readable text in the workspace."""
         with contextlib.suppress(Unreadable):
             return self.checkout.source(inside, text) if (inside := relative(self.root, path)) else None
         return None

@@ -25,7 +25,7 @@ _BUILT_IN = frozenset(
 
 
 def is_built_in(name: str) -> bool:
-    """In any of the languages, or in the parts of their libraries that all code calls."""
+    """Say whether a name belongs to a language, or to the part of its library that all code calls."""
     return name.lower() in _BUILT_IN
 
 

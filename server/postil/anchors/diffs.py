@@ -30,7 +30,7 @@ def as_pinned(pinned_code: PinnedCode, anchor: Anchor, place: Place) -> Excerpt 
 
 
 def unified(old_path: str, old: Excerpt, new_path: str | None, new: Excerpt) -> str:
-    """With the files' own line numbers."""
+    """Return a unified diff with the files' own line numbers."""
 
     def renumbered(found: re.Match[str]) -> str:
         return f"{found[1]}{int(found[2]) + (old[0] if found[1] == '-' else new[0]) - 1}"

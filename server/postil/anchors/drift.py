@@ -4,12 +4,14 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from postil.anchors import globs, places
-from postil.anchors.checkout import Unreadable, relative
+from postil.anchors import places
+from postil.anchors.checkout import Unreadable
 from postil.anchors.drift_cache import DriftCache, Verdict
 from postil.anchors.pinned_code import PinnedCode
 from postil.anchors.places import Place
 from postil.model.anchor import Anchor, Drift, Finding
+from postil.store import globs
+from postil.store.files import relative
 
 _NEW_NAMES = 50
 """With more in unsaved text, a rename is looked for only once the file is saved."""

@@ -1,14 +1,12 @@
 """Judgements already made, kept for as long as the files that they rest on stay the same."""
 
-import contextlib
-import json
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from postil.model.anchor import Anchor, Drift, Finding
-from postil.model.errors import Refused
 from postil.store import files
+from postil.store.cache import CacheFile
 
 _KEPT = 20_000
 
@@ -22,7 +20,7 @@ class DriftCache:
     """A cache: what cannot be loaded or saved is judged again."""
 
     def __init__(self, folder: Path | None) -> None:
-        self._file = folder and folder / "drift-1.json"
+        self._file = folder and CacheFile(folder, "drift", 2)
         self._fresh: dict[Anchor, Verdict] = {}
 
     @cached_property
@@ -50,16 +48,17 @@ class DriftCache:
         fresh, self._fresh = self._fresh.copy(), {}
         if fresh and self._file:
             kept = [verdict for anchor, verdict in self._load().items() if anchor not in fresh]
-            data = json.dumps([*kept, *fresh.values()][-_KEPT:]).encode()
-            with contextlib.suppress(OSError, Refused):
-                files.private_folder(self._file.parent)
-                files.replace(self._file, data, durable=False)
+            self._file.keep([_row(each) for each in [*kept, *fresh.values()][-_KEPT:]])
 
     def _load(self) -> dict[Anchor, Verdict]:
-        found = {}
-        with contextlib.suppress(OSError, ValueError, TypeError, RecursionError):
-            rows = json.loads(files.read_bytes(self._file, 2**26)) if self._file else []
-            for (fields, drift, path, lines, *rest), stamps in rows:
-                finding = Finding(Anchor(*fields), Drift(drift), path, lines and tuple(lines), *rest)
-                found[finding.anchor] = Verdict(finding, dict(stamps))
-        return found
+        return (self._file and self._file.read(lambda rows: dict(map(_verdict, rows)))) or {}
+
+
+def _row(verdict: Verdict) -> tuple[object, ...]:
+    anchor, drift, *rest = verdict.finding
+    return verdict.stamps, tuple(anchor), drift.value, *rest
+
+
+def _verdict(row: Any) -> tuple[Anchor, Verdict]:
+    stamps, anchor, drift, *rest = row
+    return Anchor(*anchor), Verdict(Finding(Anchor(*anchor), Drift(drift), *rest), dict(stamps))

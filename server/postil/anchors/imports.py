@@ -24,7 +24,7 @@ _Found = Iterator[tuple[str, Import]]
 
 @lru_cache(maxsize=4)
 def imports_of(source: Source) -> dict[str, list[Import]]:
-    """By the name that each has in the file, or under `EVERYTHING`."""
+    """Return a file's imports by the name that each has in the file, or under `EVERYTHING`."""
     found: dict[str, list[Import]] = {}
     reader = _READERS.get(source.language.family) if source.language else None
     for name, each in reader(source.text) if reader else ():
@@ -33,7 +33,7 @@ def imports_of(source: Source) -> dict[str, list[Import]]:
 
 
 def _listed(names: str) -> Iterator[tuple[str, str]]:
-    """Each name and its alias, of `a, b as c` or `a, b: c`."""
+    """Read each name and its alias, of `a, b as c` or `a, b: c`."""
     for item in re.sub(r"#.*|//.*|\btype\s+(?=\w)", "", names).split(","):
         if words := re.findall(r"[\w$.*]+", item):
             yield words[0], words[-1]
@@ -96,7 +96,7 @@ _READERS = {"python": _python, "javascript": _javascript, "go": _go, "java": _ja
 
 
 def files_of(module: str, importer: Source, name_index: NameIndex) -> list[str]:
-    """Where a module's names are defined. Empty for a dependency, and when in doubt."""
+    """Return the files that define a module's names. There are none for a dependency, or when in doubt."""
     folder, family = posixpath.dirname(importer.path), importer.language.family if importer.language else ""
     dotted = module.strip(".").replace(".", "/")
     if family == "go":

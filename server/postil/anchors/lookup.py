@@ -55,13 +55,13 @@ def is_header(path: str) -> bool:
 
 
 def is_constructor(name: str) -> bool:
-    """Where one is called after its class, the bare name means the class."""
+    """Say whether a definition is a constructor named after its class. The bare name then means the class."""
     parts = name.split(".")
     return len(parts) > 1 and parts[-1] == parts[-2]
 
 
 class Lookup:
-    """For one question about the file being edited."""
+    """Looks up names across files, for one question about the file being edited."""
 
     def __init__(self, code: Code, source: Source) -> None:
         self._code, self._current, self._steps = code, source, 0
@@ -155,7 +155,7 @@ class Lookup:
         return below
 
     def _declared(self, owner: Target, word: str) -> Target | None:
-        """In the class, in another file that adds to it, or in a base."""
+        """Find a member in the class, in another file that adds to it, or in a base."""
         name = f"{owner.name}.{word}"
         if is_constructor(name) or not (source := self._source(owner.path)) or not source.language:
             return None

@@ -16,7 +16,7 @@ _HELD_CHARACTERS = 24_000_000
 
 
 class NameIndex:
-    """It is taken again when `refresh` finds it old, and only files that mention a name are parsed."""
+    """Which files mention a name. `refresh` renews it when it is old, and only those files are parsed."""
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout

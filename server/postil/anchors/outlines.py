@@ -28,7 +28,7 @@ _SECTIONS = (b"public", b"protected", b"private")
 
 
 def outline(source: Source, owner: Definition, speller: Speller) -> list[bytes]:
-    """Its variants in order, and the names of its public members."""
+    """Return what a type's pin covers: its variants in order, and the names of its public members."""
     members, access, own = owner.children, _Access(owner), owner.name.rpartition(".")[2]
     if owner.language.family in ("go", "rust"):
         level = owner.parent.children if owner.parent else source.top

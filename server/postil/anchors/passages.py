@@ -44,7 +44,7 @@ def pin_of(source: Source, lines: Lines) -> str:
 
 
 def find(source: Source, pin: str, quote: str | None, near: Lines) -> Lines | None:
-    """Where the pinned text stands now: the nearest place, if there are several."""
+    """Find where the pinned text stands now: the nearest place, if there are several."""
     if _digest(_normal(source, near), 1) == pin:
         return near
     places: dict[str, list[Lines]] = {}
@@ -57,7 +57,7 @@ def find(source: Source, pin: str, quote: str | None, near: Lines) -> Lines | No
 
 
 def locate(source: Source, quote: str, near: Lines, *, roughly: bool) -> Lines | None:
-    """Where a passage stands whose text is not as pinned: at its quote, or at a line much like it."""
+    """Find where a passage stands whose text is not as pinned: at its quote, or at a line much like it."""
     starts = _starts(source, quote, near)
     if not starts and roughly:
         from difflib import get_close_matches

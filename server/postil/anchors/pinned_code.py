@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from postil.anchors.checkout import SOURCE_BYTES, Checkout, is_dependency
+from postil.anchors.checkout import SOURCE_BYTES, Checkout
 from postil.anchors.source import Source
 from postil.markdown.encoding import decode
 from postil.model.errors import Refused
+from postil.store.cache import Memo
+from postil.store.dependencies import is_dependency
 
 _VERSIONS = 60
 """How many of a file's changes are looked through."""
@@ -25,7 +27,7 @@ class PinnedCode:
         self.checkout = checkout
         self.bases: list[str] = []
         """Commits to look at although the log does not reach them."""
-        self._head: tuple[object, str | None] = (None, None)
+        self._head = Memo[str | None]()
         # Commits never change, so these hold for good.
         self._settled = lru_cache(maxsize=512)(self._names)
         self._settled_renames = lru_cache(maxsize=64)(self._renames)
@@ -102,12 +104,12 @@ class PinnedCode:
         return [path for path in listed if not is_dependency(path)]
 
     def _tip(self) -> str | None:
-        if not (git := self.checkout.git):
-            return None
-        state = git.stamps()
-        if self._head[0] != state:
-            self._head = (state, git.commit(self.checkout.commit or "HEAD"))
-        return self._head[1]
+        git = self.checkout.git
+        return (
+            None
+            if git is None
+            else self._head.get(git.stamps(), lambda: git.commit(self.checkout.commit or "HEAD"))
+        )
 
     def _names(self, *arguments: str) -> list[str]:
         return self.checkout.git.names(*arguments) if self.checkout.git else []

@@ -45,7 +45,7 @@ def pin_of(source: Source, name: str) -> str:
 
 
 def spelling(source: Source, name: str) -> bytes:
-    """Its tokens, with a zero byte after each but the last."""
+    """Return the code's tokens, with a zero byte after each but the last."""
     from postil.anchors.canon import SPELLERS
     from postil.anchors.canon.speller import NEXT, Speller
 
@@ -80,7 +80,7 @@ def _is_prototype(definition: Definition) -> bool:
 
 
 def _code(definition: Definition, speller: Speller) -> list[bytes]:
-    """Its tokens, without its own name and without the other names that the statement declares."""
+    """Return a definition's tokens, without its own name and the other names that the statement declares."""
     node, nodes = definition.node, definition.nodes
     left_out = [definition.name_node, definition.body]
     if (receiver := node.child_by_field_name("receiver")) and receiver.named_children:

@@ -108,7 +108,7 @@ def meanings(source: Source, typed: str, pin: str | None) -> list[str]:
 
 
 def overloads(source: Source, found: Finding) -> list[Symbol]:
-    """Each definition of a symbol that was found in this file."""
+    """Return each definition of a symbol that was found in this file."""
     typed = Anchor(found.moved_to or found.anchor.at).symbol
     names = meanings(source, typed, found.anchor.pin) if typed else []
     return [each.symbol for each in source.named(names[0])] if len(names) == 1 else []
@@ -119,7 +119,7 @@ def has_pin(source: Source, name: str, pin: str) -> bool:
 
 
 def can_pin(source: Source, name: str) -> bool:
-    """In a file with errors: whether they look like gaps in the grammar, and not like an edit half made."""
+    """Say whether a file's syntax errors look like gaps in the grammar, and not like an edit half made."""
     if source.parses:
         return True
     nodes = [node for each in source.named(name) for node in each.nodes]
@@ -132,7 +132,7 @@ def can_pin(source: Source, name: str) -> bool:
 
 
 def extent(source: Source, name: str) -> tuple[int, int]:
-    """From its first overload to its last, if nothing else stands between; else the longest of them."""
+    """Return a symbol's lines: from its first overload to its last if nothing stands between, else the longest's."""
     defined = source.named(name)
     spans = sorted(each.symbol.lines for each in defined)
     whole = (spans[0][0], spans[-1][1])

@@ -39,7 +39,7 @@ def _edited(tree: tree_sitter.Tree, old: bytes, new: bytes) -> tree_sitter.Tree:
 
 
 def _without(pattern: bytes, data: bytes, root: tree_sitter.Node) -> bytes:
-    """With blanks for what matches, outside strings. Pins read the real text, and so still cover it."""
+    """Blank out what a pattern matches, outside strings. Pins read the real text, and so still cover it."""
 
     def blanked(found: re.Match[bytes]) -> bytes:
         node = root.descendant_for_byte_range(*found.span(1))
@@ -63,7 +63,7 @@ def is_balanced(nodes: list[tree_sitter.Node]) -> bool:
 
 
 class Source:
-    """It never changes, so threads may share it, and what is worked out from it is kept with it."""
+    """One version of a source file, with what is parsed from it. It never changes, so threads may share it."""
 
     def __init__(self, path: str, text: str, earlier: Source | None = None) -> None:
         """`earlier` is a former state of the file, whose tree spares most of the parsing."""
@@ -126,7 +126,7 @@ class Source:
         return by_first_name(self.top, "")
 
     def definitions(self, *, local: bool = True) -> Iterator[Definition]:
-        """All of them in order, or without those inside functions."""
+        """Return the file's definitions in order: all of them, or without those inside functions."""
         pending = self.top[::-1]
         while pending:
             yield (each := pending.pop())

@@ -60,7 +60,7 @@ class Definition:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        """All of its code: with its wrappers, the attributes before it and the heredocs after it."""
+        """Return all of a definition's code, with its wrappers, the attributes before it and the heredocs after it."""
         outer, wrappers = self.node, self.language.wrappers.split()
         while outer.parent and (outer.parent.type in wrappers or _is_ruby_modifier(outer.parent)):
             outer = outer.parent
@@ -86,7 +86,7 @@ class Definition:
 
     @cached_property
     def body(self) -> Node | None:
-        """Where the members of a class, type or module stand."""
+        """Return the node that holds the members of a class, type or module."""
         if self.kind not in _OUTLINED:
             return None
         holder = self.node
@@ -176,7 +176,7 @@ def _defined(node: Node, scope: _Scope) -> Iterator[Definition]:
 
 
 def _defines_nothing(node: Node) -> bool:
-    """These types of node are definitions in some of their uses only."""
+    """Say whether a node, of a type that is a definition in some uses only, is none here."""
     if node.type == "assignment_expression":
         return not re.match(rb"(module\.)?exports\.", node.text or b"")
     if node.type.endswith("_specifier"):

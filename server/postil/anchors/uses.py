@@ -114,7 +114,9 @@ class Resolver(Lookup):
         return types.pop() if len(types) == 1 and Other.UNKNOWN not in types else Other.VALUE
 
     def _attribute(self, source: Source, member: Target) -> Semantic:
-        """One that methods assign, as in `self.store = Store()`, or that a constructor's parameter declares."""
+        """Find an attribute that methods assign, as in `self.store = Store()`, or that a constructor's parameter
+        declares.
+        """
         owner, _, name = member.name.rpartition(".")
         types = set()
         for definition in source.named(owner):

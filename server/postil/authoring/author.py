@@ -211,7 +211,7 @@ class Author:
         library, root = self._library, self._scopes.root
         library.arrange()
         real = files.inside(root or "", anchor.path)
-        path = real.relative_to(root).as_posix() if real and root else ""
+        path = files.relative(root, anchor.path, resolve=True) or ""
         is_memory = path.casefold().startswith(FOLDER) or any(
             name_on(each.shelf, str(real), False) for each in library.indexes
         )

@@ -4,6 +4,7 @@ import os
 
 from postil.library.library import Library
 from postil.library.references import Name
+from postil.library.semantic import Semantic
 from postil.model.errors import NotFound
 from postil.model.memory import Memory
 from postil.store.trash import Discarded, Trash
@@ -14,7 +15,10 @@ class Forgetter:
         self._library, self._scopes, self._caller = library, library.scopes, library.caller
 
     def forget(self, reference: str, *, purge: bool = False, revision: str | None = None) -> Memory:
-        """With `purge`, also its copies in the trash, its usage, and its words in the index."""
+        """Move a memory to the trash.
+
+        `purge` erases it, with its copies there, its usage and its words in the index.
+        """
         self._caller.require_writer()
         trash = Trash(self._scopes)
         if purge:
@@ -38,7 +42,7 @@ class Forgetter:
                 ):
                     index.purge()
             self._library.ledger.erase([memory])
-            self._library.semantic.erase(memory)
+            self._library.part(Semantic).erase(memory)
         self._library.saved([memory.file])
         return memory
 

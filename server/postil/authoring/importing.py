@@ -6,43 +6,20 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from postil.library.library import Library
 from postil.markdown.parse import parse
 from postil.model.errors import BadCall, PostilError, Refused
+from postil.model.imports import TOOLS, Outcome, Skipped
 from postil.model.memory import Kind, Memory, Scope
 from postil.search.index import Progress
 from postil.search.schema import Facet
-from postil.sources.importers.record import Note, Record, Skipped
+from postil.sources.importers.record import Note, Record
 from postil.store import file_names, writes
 from postil.store.home import digest
 from postil.store.scopes import NO_WORKSPACE
 from postil.store.trash import Trash
-
-TOOLS = ("engram", "trw", "goldfish", "agentplaybooks")
-
-
-class Outcome(NamedTuple):
-    dry_run: bool
-    imported: tuple[Memory, ...]
-    """In a dry run, those that would be."""
-    present: tuple[Memory, ...]
-    """Those that an earlier run brought. They are left as they are."""
-    skipped: tuple[Skipped, ...]
-    notes: tuple[str, ...] = ()
-
-    def to_json(self) -> dict[str, Any]:
-        def row(memory: Memory) -> dict[str, str]:
-            return {name: str(getattr(memory, name)) for name in ("id", "title", "kind", "scope", "path")}
-
-        return {
-            "dry_run": self.dry_run,
-            "imported": [*map(row, self.imported)],
-            "present": [*map(row, self.present)],
-            "skipped": [each._asdict() for each in self.skipped],
-            "notes": list(self.notes),
-        }
 
 
 class _Planned(NamedTuple):
@@ -92,7 +69,7 @@ class Imports:
     def _sorted_out(
         self, planned: list[_Planned], skipped: list[Skipped]
     ) -> tuple[list[_Planned], list[Memory]]:
-        """Those to write, and those that are here: in any scope, as one may have been promoted since."""
+        """Split records into those to write and those that any scope has, as one may have been promoted since."""
         ids, keys = ({getattr(each.memory, name) or "" for each in planned} for name in ("id", "key"))
         here = self._library.ask(lambda view: view.select(Facet.ID, ids) + view.select(Facet.KEY, keys))
         by_name: dict[object, list[Memory]] = {}
@@ -154,7 +131,7 @@ def _is_same(here: Memory, arriving: Memory) -> bool:
 
 
 def _plan(records: list[Record], scope: Scope | None, skipped: list[Skipped]) -> Iterator[_Planned]:
-    """Each record as the file that it will be, so that a dry run meets every refusal of a real one."""
+    """Render each record as the file that it will be, so that a dry run meets every refusal of a real one."""
     contents: dict[str, bytes] = {}
     for record in records:
         try:
@@ -175,7 +152,7 @@ def _plan(records: list[Record], scope: Scope | None, skipped: list[Skipped]) ->
 
 
 def _name(memory: Memory) -> str:
-    """As `remember` and `entry set` would name it."""
+    """Name a record's file as `remember` and `entry set` would."""
     if memory.kind is Kind.ENTRY:
         return "/".join(file_names.of_entry(memory.scope, memory.playbook or "", memory.key or "")) + ".md"
     return f"{file_names.of_memory(memory)}.md"

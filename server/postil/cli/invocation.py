@@ -55,7 +55,7 @@ def common_options(function: F) -> F:
 
 
 def invoked(function: Callable[..., Any]) -> Callable[..., Any]:
-    """For a command: take the common options, and pass the Invocation first. It may return an exit status."""
+    """Give a command the common options, and pass it the Invocation first. It may return an exit status."""
     return common_options(click.pass_obj(function))
 
 

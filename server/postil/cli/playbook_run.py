@@ -4,19 +4,17 @@ import contextlib
 import getpass
 import sys
 import textwrap
-from pathlib import Path
 
 import click
 
 from postil.cli.output import line, paint, warn
 from postil.markdown.prose import below_title
-from postil.markdown.steps import Step
+from postil.markdown.shell import placeholders
 from postil.model.escape import visible
 from postil.model.memory import Param
 from postil.model.params import is_secret
-from postil.model.run import Run, StepState
-from postil.playbooks.runs import Runs
-from postil.playbooks.terminal import Terminal, placeholders
+from postil.model.run import Run, Step, StepState
+from postil.workspace import Workspace
 
 _MARKS = {
     StepState.PENDING: ("○", None),
@@ -44,10 +42,10 @@ def outline(run: Run) -> str:
 
 
 class PlaybookRun:
-    """It keeps to the playbook as it was read, even if a step switches branches."""
+    """A run in the terminal. It keeps to the playbook as it was read, even if a step switches branches."""
 
-    def __init__(self, runs: Runs, run: Run, root: Path | None) -> None:
-        self._runs, self._run, self._root = runs, run, root
+    def __init__(self, workspace: Workspace, run: Run) -> None:
+        self._runs, self._run = workspace.runs, run
 
     def through(self, given: dict[str, str], restart: bool) -> int:
         """The exit status: 1 if a step failed or the input ended."""
@@ -62,9 +60,9 @@ class PlaybookRun:
         try:
             asked = {p.name: _value(p) for p in playbook.params if p.name not in {*given, *run.params}}
             run = self._runs.start(run, given | asked, resume=not restart)
-            terminal = Terminal(self._root, run.folder, run.params)
+            terminal = self._terminal = self._runs.terminal(run)
             for step in run.remaining:
-                state = self._take(run, step, terminal)
+                state = self._take(run, step)
                 run = self._runs.mark(run, step.number, state, terminal.folder if state.settled else None)
                 if state is StepState.FAILED:
                     warn(f"Step {step.number} failed, so the run stops. {again}", "error")
@@ -80,7 +78,7 @@ class PlaybookRun:
         click.echo(f"\n{paint('Finished', 'green', bold=True)} {line(playbook.title)}.{left}")
         return 0
 
-    def _take(self, run: Run, step: Step, terminal: Terminal) -> StepState:
+    def _take(self, run: Run, step: Step) -> StepState:
         click.echo(
             f"\n{paint(f'Step {step.number} of {len(run.steps)}', 'magenta', bold=True)}  {paint(_title(step), bold=True)}"
         )
@@ -92,7 +90,7 @@ class PlaybookRun:
         for number, block in enumerate(step.blocks, 1):
             _prose(rows[shown : block.line - step.line])
             shown = block.end - step.line + 1
-            states.append(self._offer(run, step, number, terminal))
+            states.append(self._offer(run, step, number))
             if StepState.FAILED in states:
                 return StepState.FAILED
         _prose(rows[shown:])
@@ -100,8 +98,9 @@ class PlaybookRun:
             return _BY_HAND[_choose("Done?", "done", "skip", default="done")]
         return StepState.DONE if StepState.DONE in states else StepState.SKIPPED
 
-    def _offer(self, run: Run, step: Step, number: int, terminal: Terminal) -> StepState:
+    def _offer(self, run: Run, step: Step, number: int) -> StepState:
         """Show one block, and run that very text on a yes."""
+        terminal = self._terminal
         script, params, warning = self._runs.command(run, step.number, number)
         rows = [f"{paint('│', dim=True)} {paint(row, 'cyan')}" for row in script.split("\n")]
         rows += [paint(f"in {line(terminal.folder)}", dim=True)] if terminal.folder != "." else []

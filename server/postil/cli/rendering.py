@@ -19,7 +19,7 @@ _UNJUDGED = {Drift.UNKNOWN: "code does not parse", Drift.UNPINNED: "unpinned"}
 
 
 def _width() -> int:
-    """Of the terminal."""
+    """Return the terminal's width."""
     import shutil
 
     return min(shutil.get_terminal_size().columns, 110)
@@ -57,7 +57,7 @@ def _where(hit: Hit) -> str:
 
 
 def brief(hit: Hit, *, workspace: bool = False) -> str:
-    """As a search result."""
+    """Render a memory as a search result."""
     memory = hit.memory
     if hit.detail is Detail.COMPACT:
         return f"{paint(line(memory.id), dim=True)}  {line(memory.title)}  {_badges(hit, workspace)}"

@@ -4,35 +4,20 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
-from postil.anchors.checkout import relative
-from postil.editing.buffers import saved_text
+from postil.library.at_code import MemoriesAtCode
 from postil.library.library import Library
-from postil.library.references import Name
+from postil.library.references import Name, keys_of
 from postil.library.view import View
+from postil.markdown import prose
 from postil.markdown.parse import parse
-from postil.markdown.spans import Role, Span, spots
+from postil.markdown.spans import spots
+from postil.model.editing import Backlink, Renaming, Role, Span
 from postil.model.errors import BadCall, Refused
 from postil.model.memory import Kind, Memory, Scope
 from postil.search.schema import Facet
 from postil.store import file_names, files
-
-
-class Backlink(NamedTuple):
-    """`spot` lies in `text`, which is the whole of `file`."""
-
-    file: str
-    text: str
-    spot: Span
-    writable: bool = True
-
-
-class Renaming(NamedTuple):
-    edits: list[tuple[Backlink, str]]
-    """Each spot with its new text."""
-    move: tuple[str, str] | None
-    """The file's old and new path. It is moved after the edits."""
+from postil.store.files import relative, saved_text
 
 
 class Backlinks:
@@ -67,14 +52,12 @@ class Backlinks:
         return Renaming(edits, (memory.file, target) if target != memory.file else None)
 
     def _in_memories(self, view: View, memory: Memory) -> Iterator[Backlink]:
-        def may_mean_it(target: str) -> bool:
-            name = Name(target)
-            return name.id == memory.id or name.file_name == Name(memory.path).file_name
-
         linking = [
             each
             for facet in (Facet.LINK, Facet.PLAYBOOK)
-            for each in view.select(facet, filter(may_mean_it, view.finder.facet_values(facet)))
+            for each in view.select(
+                facet, [t for t in view.finder.facet_values(facet) if _may_mean(t, memory)]
+            )
         ]
         linking += view.select(Facet.KIND, [Kind.CHECKPOINT]) if memory.kind is Kind.PLAN else []
         for file, text in self._unsaved.items():
@@ -83,19 +66,18 @@ class Backlinks:
         for file, origin in sorted({each.file: each for each in linking}.items()):
             text = self._text(file)
             for spot in spots(text, parse(text)):
-                meant = spot.role is Role.LINK and may_mean_it(spot.text) and view.linked(spot.text, origin)
+                meant = (
+                    spot.role is Role.LINK and _may_mean(spot.text, memory) and view.linked(spot.text, origin)
+                )
                 if meant and [each.file for each in meant] == [memory.file]:
                     yield Backlink(file, text, spot, origin.scope is not Scope.TEAM)
 
     def _in_code(self, memory: Memory, done: set[str]) -> Iterator[Backlink]:
-        """Only where a hover would take the brackets for a link."""
+        """Yield the links to a memory in code files, wherever a hover would take the brackets for a link."""
         library, root = self._library, self._library.root
         if not root:
             return
         words = sorted({memory.id, Path(memory.file).stem})
-        link = re.compile(
-            rf"(?i)\[\[ *((?:[^\[\]|#\n]*[:/])?(?:{'|'.join(map(re.escape, words))})(?:\.md)?) *[\]|#]"
-        )
         git = library.scopes.git
         searched = ("grep", "-z", "-l", "-I", "-i", "-F", "--untracked", *(f"-e{word}" for word in words))
         paths = set(git.names(*searched) if git else library.code.files())
@@ -103,18 +85,25 @@ class Backlinks:
             file = str(root / path)
             if file in done or library.scopes.folder_of(file) or not files.inside(root, path):
                 continue
-            for found in link.finditer(text := self._text(file)):
+            for found in re.finditer(prose.LINK, text := self._text(file)):
+                if not _may_mean(target := found[1].strip(), memory):
+                    continue
                 line, column = (
                     text.count("\n", 0, found.start()) + 1,
                     found.start() - text.rfind("\n", 0, found.start()) - 1,
                 )
-                hover = library.margin.hover(path, line, column, text)
+                hover = library.part(MemoriesAtCode).hover(path, line, column, text)
                 if (
                     hover
                     and hover.start == column
                     and [hit.memory.file for hit in hover.hits] == [memory.file]
                 ):
-                    yield Backlink(file, text, Span(Role.LINK, found[1], *found.span(1)))
+                    start = text.index(target, found.start())
+                    yield Backlink(file, text, Span(Role.LINK, target, start, start + len(target)))
 
     def _text(self, file: str) -> str:
         return self._unsaved[file] if file in self._unsaved else saved_text(file)
+
+
+def _may_mean(target: str, memory: Memory) -> bool:
+    return not Name(target).keys.isdisjoint(keys_of(memory))

@@ -2,47 +2,21 @@
 
 import contextlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
 
-from postil.anchors.checkout import relative
+from postil.editing.backlinks import Backlinks
+from postil.editing.completions import complete
 from postil.library.library import Library, name_on
 from postil.library.view import View
-from postil.markdown.encoding import decode, unix_lines
-from postil.model import limits
+from postil.markdown.spans import Buffer
 from postil.model.anchor import Anchor, Finding
+from postil.model.editing import Backlink, Completions, Renaming
 from postil.model.errors import Refused
 from postil.model.memory import Memory
 from postil.model.results import Hit
 from postil.search.schema import Facet, Flag
-from postil.store import files
+from postil.store.cache import Memo
+from postil.store.files import relative
 from postil.store.shelf import Folder
-
-if TYPE_CHECKING:
-    from postil.editing.backlinks import Backlink, Renaming
-    from postil.editing.completions import Completions
-    from postil.markdown.spans import Span
-
-
-def saved_text(file: str) -> str:
-    """As an editor would show the file. Empty if it cannot be read."""
-    with contextlib.suppress(OSError):
-        return unix_lines(decode(files.read_bytes(file, limits.MEMORY_BYTES)).text)
-    return ""
-
-
-class Buffer(NamedTuple):
-    """A memory file's text, saved or not, with `\\n` for every line end. Offsets are into it."""
-
-    memory: Memory
-    text: str
-
-    def spots(self) -> "list[Span]":
-        from postil.markdown.spans import spots
-
-        return list(spots(self.text, self.memory))
-
-    def spot(self, offset: int) -> "Span | None":
-        return next((each for each in self.spots() if each.start <= offset <= each.end), None)
 
 
 class Buffers:
@@ -50,21 +24,21 @@ class Buffers:
 
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._anchors: tuple[View | None, set[Anchor]] = None, set()
+        self._anchors = Memo[set[Anchor]]()
 
     def holds(self, file: str) -> bool:
         """Whether a file is, or once saved will be, a memory in a scope's folder."""
         return self._folder_of(file) is not None
 
     def read(self, file: str, text: str) -> Buffer | None:
-        """None unless it `holds` the file."""
+        """Parse an editor's text as a memory, or return None if the file is in no scope's folder."""
         found = self._folder_of(file)
         return Buffer(found[0].parse(found[1], text), text) if found else None
 
     def saved_in(self, file: str) -> list[Hit]:
         """The memories that were read from a file, another tool's too."""
         library = self._library
-        paths = {file, (library.root and relative(library.root, file)) or file}
+        paths = {file, relative(library.root, file) or file}
         return library.ask(lambda view: [library.hit(view, each) for each in view.select(Facet.PATH, paths)])
 
     def drifted(self) -> list[Hit]:
@@ -72,10 +46,10 @@ class Buffers:
         library = self._library
 
         def found(view: View) -> list[Hit]:
-            if self._anchors[0] is not view:
-                anchored = view.select(Facet.FLAG, [Flag.ANCHORED])
-                self._anchors = view, {anchor for each in anchored for anchor in each.anchors}
-            known = filter(None, (library.code.known(anchor) for anchor in self._anchors[1]))
+            anchors = self._anchors.get(
+                view, lambda: {a for each in view.select(Facet.FLAG, [Flag.ANCHORED]) for a in each.anchors}
+            )
+            known = filter(None, map(library.code.known, anchors))
             paths = {each.anchor.path.rstrip("/") for each in known if each.drift.doubtful}
             hits = (library.hit(view, each) for each in view.select(Facet.FILE, paths))
             return sorted((hit for hit in hits if hit.drift.doubtful), key=lambda hit: -hit.memory.impact)
@@ -83,7 +57,7 @@ class Buffers:
         return library.ask(found)
 
     def code_of(self, draft: Buffer, at: str) -> tuple[Finding, str | None] | None:
-        """Where one of its anchors leads, and the code there."""
+        """Return where one of the memory's anchors leads, and the code there."""
         if not self._library.root:
             return None
         anchor = next((each for each in draft.memory.anchors if each.at == at), Anchor(at))
@@ -91,8 +65,7 @@ class Buffers:
 
     def anchor_for(self, file: str, lines: tuple[int, int], selected: bool, text: str | None) -> str | None:
         """What a note at the cursor or on a selection is about: a symbol, a passage, else the file."""
-        root = self._library.root
-        if not root or not (path := relative(root, file)) or self.holds(file):
+        if not (path := relative(self._library.root, file)) or self.holds(file):
             return None
         code, (first, last) = self._library.code, lines
         symbols = code.symbols(path, text=text)
@@ -108,21 +81,15 @@ class Buffers:
                 return code.pin(at, text=text).at
         return None
 
-    def complete(self, draft: Buffer, offset: int) -> "Completions | None":
-        from postil.editing.completions import complete
-
+    def complete(self, draft: Buffer, offset: int) -> Completions | None:
         return complete(self._library, draft, offset)
 
-    def backlinks(self, memory: Memory, unsaved: Mapping[str, str]) -> "list[Backlink]":
+    def backlinks(self, memory: Memory, unsaved: Mapping[str, str]) -> list[Backlink]:
         """Every link to it, in memories and in the code's comments."""
-        from postil.editing.backlinks import Backlinks
-
         return Backlinks(self._library, unsaved).to(memory)
 
-    def rename(self, memory: Memory, old: str, new: str, unsaved: Mapping[str, str]) -> "Renaming":
+    def rename(self, memory: Memory, old: str, new: str, unsaved: Mapping[str, str]) -> Renaming:
         """The edits that change its id, if that is `old`, or else its file's name. Nothing is written."""
-        from postil.editing.backlinks import Backlinks
-
         return Backlinks(self._library, unsaved).rename(memory, old, new)
 
     def _folder_of(self, file: str) -> tuple[Folder, str] | None:

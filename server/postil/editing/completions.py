@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from enum import StrEnum
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
-from postil.editing.buffers import Buffer
 from postil.library.library import Library
 from postil.library.view import View
-from postil.markdown.spans import NAMING_FIELDS
+from postil.markdown.spans import NAMING_FIELDS, Buffer
 from postil.model import values
+from postil.model.editing import TITLE, Completion, CompletionKind, Completions
 from postil.model.fields import FIELDS
 from postil.model.memory import Kind, Memory
 from postil.model.query import Query
@@ -20,43 +18,13 @@ from postil.recall.workspaces import searched_together
 from postil.search.schema import Facet
 from postil.store import templates
 
-TITLE = "Title"
-"""Stands for the title in a template."""
 _MOST_MEMORIES = 30
 _MOST_FILES = 100
 _FACETS = {"tags": Facet.TAG, "topic": Facet.TOPIC}
 
 
-class CompletionKind(StrEnum):
-    FIELD = "field"
-    VALUE = "value"
-    MEMORY = "memory"
-    FOLDER = "folder"
-    FILE = "file"
-    SYMBOL = "symbol"
-    TEMPLATE = "template"
-
-
-class Completion(NamedTuple):
-    sort: CompletionKind
-    label: str
-    text: str
-    detail: str = ""
-    help: str = ""
-
-
-class Completions(NamedTuple):
-    """Each candidate replaces the text from `start` to `end`. The best come first."""
-
-    start: int
-    end: int
-    candidates: list[Completion]
-    searched: bool = False
-    """They were found for what is typed so far, so more typing needs new ones."""
-
-
-def complete(library: Library, draft: Buffer, offset: int) -> Completions | None:
-    text = draft.text
+def complete(library: Library, buffer: Buffer, offset: int) -> Completions | None:
+    text = buffer.text
     line_start = text.rfind("\n", 0, offset) + 1
     before, after = text[line_start:offset], text[offset : offset + 400].partition("\n")[0]
 
@@ -67,7 +35,7 @@ def complete(library: Library, draft: Buffer, offset: int) -> Completions | None
 
     if link := re.search(r"\[\[([^\[\]|#]*)$", before[-400:]):
         closed = re.match(r"[^\[\]|#]*(?=\]\]|[|#][^\[\]]*\]\])", after)
-        found = _memories(library, draft.memory, link[1], "" if closed else "]]")
+        found = _memories(library, buffer.memory, link[1], "" if closed else "]]")
         return replacing(link[1], re.escape(closed[0]) if closed else "", found, searched=True)
     if re.fullmatch(r"\s*\w*\s*", text[:100]):
         return Completions(line_start, offset, list(_templates(library)))
@@ -75,7 +43,7 @@ def complete(library: Library, draft: Buffer, offset: int) -> Completions | None
     if not above or re.search(r"(?m)^(?:-{3,}|\.\.\.)[ \t]*$", above[1]):
         return None
     if re.fullmatch(r"\w*", before):
-        return replacing(before, r"\w*(?::[ \t]*)?", _fields(draft, line_start))
+        return replacing(before, r"\w*(?::[ \t]*)?", _fields(buffer, line_start))
     keys = re.findall(r"(?m)^([\w-]+)[ \t]*:", above[1] + before)
     name = keys[-1].lower().replace("-", "_") if keys else ""
     value = re.fullmatch(r"(?:[\w-]+[ \t]*:[ \t]+|[ \t]*-[ \t]+|[ \t]+)(.*)", before)
@@ -90,9 +58,9 @@ def complete(library: Library, draft: Buffer, offset: int) -> Completions | None
     if name in NAMING_FIELDS:
         kinds = () if name == "supersedes" else (Kind(name),)
         return replacing(
-            typed, r"[\w./-]*", _memories(library, draft.memory, typed, "", kinds), searched=True
+            typed, r"[\w./-]*", _memories(library, buffer.memory, typed, "", kinds), searched=True
         )
-    return replacing(typed, r"[\w-]*", _values(library, draft.memory, name))
+    return replacing(typed, r"[\w-]*", _values(library, buffer.memory, name))
 
 
 def _templates(library: Library) -> Iterator[Completion]:
@@ -101,10 +69,10 @@ def _templates(library: Library) -> Iterator[Completion]:
         yield Completion(CompletionKind.TEMPLATE, kind, text, f"A new {kind}")
 
 
-def _fields(draft: Buffer, line_start: int) -> Iterator[Completion]:
-    present = {each.text for each in draft.spots() if each.role == "field" and each.start != line_start}
+def _fields(buffer: Buffer, line_start: int) -> Iterator[Completion]:
+    present = {each.text for each in buffer.spots() if each.role == "field" and each.start != line_start}
     for name, field in FIELDS.items():
-        if name not in present and field.kind in (None, draft.memory.kind):
+        if name not in present and field.kind in (None, buffer.memory.kind):
             is_list = field.read in (values.anchors, values.texts, values.params)
             yield Completion(
                 CompletionKind.FIELD, name, f"{name}:\n  - " if is_list else f"{name}: ", help=field.help
@@ -128,7 +96,7 @@ def _values(library: Library, memory: Memory, name: str) -> Iterator[Completion]
 def _memories(
     library: Library, origin: Memory, typed: str, closing: str, kinds: tuple[Kind, ...] = ()
 ) -> Iterator[Completion]:
-    """By the start of the file's name, then by recall."""
+    """Offer memories by the start of the file's name, then by recall."""
 
     def found(view: View) -> list[Completion]:
         start = f"{Facet.NAME}:{typed.casefold()}"

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from postil.anchors import places
-from postil.anchors.checkout import relative
 from postil.library.library import Library
 from postil.library.view import View
 from postil.model.anchor import Anchor, Drift, Finding
+from postil.model.in_force import counted
 from postil.model.memory import Kind, Memory
-from postil.model.results import Hit
+from postil.model.results import Hit, Hover, Mark
 from postil.search.schema import Facet, Flag
+from postil.store.cache import Memo
+from postil.store.files import folders_of, relative
 
 T = TypeVar("T")
 
@@ -30,33 +33,21 @@ class Tie(NamedTuple):
     anchor: Anchor
 
 
-class Hover(NamedTuple):
-    """The memories about a word. Lines count from 1; columns from 0, in code points."""
-
-    hits: tuple[Hit, ...]
-    line: int
-    start: int
-    end: int
-
-
-class Mark(NamedTuple):
-    """A memory at one of its anchors. `line` holds the symbol's name or starts the passage, else is 1."""
-
-    hit: Hit
-    finding: Finding
-    line: int
-
-
 class MemoriesAtCode:
-    """A `path` is from the workspace's root, or absolute. `text` is the file's unsaved text."""
+    """Finds the memories about a file or a line.
+
+    A `path` is from the workspace's root, or absolute. `text` is the file's unsaved text.
+    """
 
     def __init__(self, library: Library) -> None:
         self._library, self._code = library, library.code
-        self._selections: tuple[View | None, dict[tuple[str, ...], list[Memory]]] = (None, {})
-        self._ties: tuple[View | None, str, list[Anchor], list[Tie]] = (None, "", [], [])
+        self._selections = Memo[Callable[[Facet, frozenset[str]], list[Memory]]]()
+        self._ties = Memo[list[Tie]]()
 
     def at(self, view: View, path: str, line: int | None = None) -> list[Memory]:
-        """Of any status, nearest anchor first: the innermost symbol or passage, then the file, then globs."""
+        """Return the memories about some code, of any status: the innermost symbol or passage first, then the
+        file, then globs.
+        """
         path = relative(self._code.root, path) or ""
         ranked = [(self.distance(anchor, path, line), memory) for memory, anchor in self.ties(view, path)]
         if path and line is None and self._code.checkout.is_folder(path):
@@ -67,7 +58,7 @@ class MemoriesAtCode:
             [((CODE, _USED), memory) for memory in self._used(view, path, line)] if path and line else []
         )
         ranked = sorted((each for each in ranked if each[0]), key=lambda each: (each[0], -each[1].impact))
-        return _unique(memory for _, memory in ranked)
+        return [*dict.fromkeys(memory for _, memory in ranked)]
 
     def _used(self, view: View, path: str, line: int) -> list[Memory]:
         """What hovering over each word of the line would show."""
@@ -81,7 +72,10 @@ class MemoriesAtCode:
         return [hit.memory for hover in hovers if hover for hit in hover.hits]
 
     def marks(self, path: str, text: str | None = None) -> list[Mark]:
-        """In order of line. A mark whose code is gone stands where that last was."""
+        """Return the memories anchored in a file, in order of line.
+
+        One whose code is gone stands where that last was.
+        """
         return self._ask(path, lambda view, path: self._marks(view, path, text)) or []
 
     def hover(self, path: str, line: int, column: int, text: str | None = None) -> Hover | None:
@@ -89,19 +83,25 @@ class MemoriesAtCode:
 
     def ties(self, view: View, path: str) -> list[Tie]:
         """The anchors that lie in the file, have moved to it, or match it."""
-        code, held = self._code, self._ties
+        code = self._code
         moved = [each.anchor for each in code.moves() if code.covers(each.anchor, path)]
-        if held[:3] != (view, path, moved):
-            folders = [path[: slash.start()] for slash in re.finditer("/", path)]
-            spellings = (path, Anchor(path).path, *folders, *(each.path.rstrip("/") for each in moved))
-            memories = _unique(
-                [*self._select(view, Facet.FILE, *spellings), *self._select(view, Facet.FLAG, Flag.GLOB)]
+
+        def found() -> list[Tie]:
+            spellings = (
+                path,
+                Anchor(path).path,
+                *folders_of(path),
+                *(each.path.rstrip("/") for each in moved),
             )
-            found = [
-                Tie(each, anchor) for each in memories for anchor in each.anchors if code.covers(anchor, path)
+            memories = [
+                *self._select(view, Facet.FILE, *spellings),
+                *self._select(view, Facet.FLAG, Flag.GLOB),
             ]
-            held = self._ties = (view, path, moved, found)
-        return held[3]
+            return [
+                Tie(each, a) for each in dict.fromkeys(memories) for a in each.anchors if code.covers(a, path)
+            ]
+
+        return self._ties.get((view, path, moved), found)
 
     def distance(self, anchor: Anchor, path: str, line: int | None) -> tuple[int, int] | None:
         """How near and how wide an anchor is that covers the file. None if it is about other lines."""
@@ -119,11 +119,11 @@ class MemoriesAtCode:
         marks = []
         for memory, anchor in self._shown(view, self.ties(view, path)):
             found = self._judge(anchor, path, text)
-            is_elsewhere = found.drift is Drift.MISSING and memory.scope.spans_projects
-            if is_elsewhere or (_is_within(anchor, path) and found.path != path):
+            kept = counted(memory, [found])
+            if not kept or (_is_within(anchor, path) and found.path != path):
                 continue
             line = self._line(found, path, text) if _is_within(anchor, path) else 1
-            found = found if self._library.judges(view, memory) else found._replace(drift=Drift.NONE)
+            found = kept[0] if self._library.judges(view, memory) else found._replace(drift=Drift.NONE)
             marks.append(Mark(self._hit(view, memory, path, text), found, line))
         return sorted(marks, key=lambda mark: mark.line)
 
@@ -158,12 +158,12 @@ class MemoriesAtCode:
             naming = _weightiest(self._current(view, self._select(view, Facet.CODE_NAME, word.text)))
             groups.insert(0, [each for each in anchored if any(map(word.is_on, each.anchors))])
             groups.append([each for each in naming[: 5 * _HOVER_HITS] if word.is_named_by(each)])
-        memories = _unique(each for group in groups for each in _weightiest(group))[:_HOVER_HITS]
+        memories = [*dict.fromkeys(each for group in groups for each in _weightiest(group))][:_HOVER_HITS]
         hits = tuple(self._hit(view, each, path, text) for each in memories)
         return Hover(hits, line, *(word.span if word else (0, len(source.lines[line - 1])))) if hits else None
 
     def _hit(self, view: View, memory: Memory, path: str, text: str | None) -> Hit:
-        """With the drift that the unsaved text gives it."""
+        """Return a memory with the drift that the unsaved text gives it."""
         drift = self._library.drift(view, memory, lambda anchor: self._judge(anchor, path, text))
         return replace(self._library.hit(view, memory), drift=drift)
 
@@ -184,17 +184,11 @@ class MemoriesAtCode:
         return [tie for tie in ties if tie.memory in shown]
 
     def _select(self, view: View, facet: Facet, *values: str) -> list[Memory]:
-        """As the view's own, but kept while the view lasts."""
-        held, selections = self._selections
-        if held is not view or len(selections) > 1000:
-            self._selections = (view, selections := {})
-        if (key := (facet, *sorted(values))) not in selections:
-            selections[key] = view.select(facet, values)
-        return selections[key]
+        """Call `view.select`, and keep the result while the view lasts."""
+        return self._selections.get(view, lambda: lru_cache(1000)(view.select))(facet, frozenset(values))
 
     def _ask(self, path: str, question: Callable[[View, str], T]) -> T | None:
-        root = self._library.root
-        if not root or not (inside := relative(root, path)):
+        if not (inside := relative(self._library.root, path)):
             return None
         if not self._library.live:
             self._code.name_index.expire()
@@ -204,10 +198,6 @@ class MemoriesAtCode:
 def _is_within(anchor: Anchor, path: str) -> bool:
     """A symbol or passage, and not a file whose name reads like one."""
     return bool(anchor.symbol or anchor.lines) and anchor.at != path
-
-
-def _unique(memories: Iterable[Memory]) -> list[Memory]:
-    return list({each.uid: each for each in memories}.values())
 
 
 def _weightiest(memories: list[Memory]) -> list[Memory]:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from postil.library.drift_watcher import DriftWatcher
 from postil.library.file_watcher import Change, Watcher
 from postil.library.library import Library, name_on
+from postil.library.semantic import Semantic
 from postil.model.errors import Refused
 from postil.search.index import Index
 
@@ -105,12 +106,12 @@ class Background:
 
     def _embed(self) -> None:
         def go_on() -> bool:
-            return not self._stopped.is_set() and self._library.semantic.is_on
+            return not self._stopped.is_set() and self._library.part(Semantic).is_on
 
         while self._to_embed.wait() and not self._stopped.is_set():
             self._to_embed.clear()
             try:
-                self._library.semantic.embed(go_on=go_on)
+                self._library.part(Semantic).embed(go_on=go_on)
             except Refused:
                 continue  # Each answer says what is wrong with the model.
             except Exception:

@@ -13,7 +13,6 @@ from postil.model.anchor import Anchor
 from postil.model.memory import Memory
 from postil.search.schema import last_name
 
-_LINK = r"\[\[([^\[\]|#]{1,300})(?:[#|][^\[\]]{0,300})?\]\]"
 _COMMENT = r"#|//|/\*|--|<!--|\(\*|\{-|\s[;%]|^\s*([*;%\"'!]|REM\b)"
 _PROSE = (".md", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".org")
 _REACH = 700
@@ -27,7 +26,7 @@ def _match_at(pattern: str, row: str, column: int) -> re.Match[str] | None:
 
 def link_at(source: Source, line: int, column: int) -> re.Match[str] | None:
     """A `[[link]]` in a comment, a docstring or prose. Elsewhere it is a list, a TOML table or a shell test."""
-    if not (link := _match_at(_LINK, source.lines[line - 1], column)):
+    if not (link := _match_at(prose.LINK, source.lines[line - 1], column)):
         return None
     if node := source.node_at(line, *link.span()):
         statement = node.parent and node.parent.parent
@@ -86,7 +85,7 @@ class WordAtCursor:
         return False
 
     def is_named_by(self, memory: Memory) -> bool:
-        """For a memory that has the word in backticks. One that means a namesake stays silent."""
+        """Say whether a memory that has this word in backticks means this very symbol, and not a namesake."""
         said = {each for each in prose.code_names(memory.text) if each.endswith(f".{self.text}")}
         written = re.search(r"([\w$]+)(?:\.|::|->)$", self._before)
         is_distinctive = common_names.is_distinctive(self.text)

@@ -86,7 +86,7 @@ class DriftWatcher:
         )
 
     def _git_folders(self, has_anchors: bool) -> list[tuple[Path, bool]]:
-        """Each with whether its subfolders count. Notes them, for `_concerns`."""
+        """Return git's folders to watch, each with whether its subfolders count. Notes them, for `_concerns`."""
         roots = {index.shelf.root for index in self._library.indexes if index.snapshot.stamps}
         wanted, prefixes = [], []
         for root in roots | {self._library.root if has_anchors else None}:
@@ -99,7 +99,10 @@ class DriftWatcher:
         return wanted
 
     def _folders(self, anchors: set[Anchor]) -> set[Path]:
-        """Those that hold anchored files, or lie above one that does. Notes the files, for `_concerns`."""
+        """Return the folders to watch: each anchored file's folder, and its parents.
+
+        Notes the files, for `_concerns`.
+        """
         root = self._library.root or Path()
         named = {each.path for each in anchors}
         moved = {each.path for each in self._findings.values() if each.path and each.moved_to}
@@ -119,6 +122,9 @@ class DriftWatcher:
 
 
 def _anchors(view: View) -> Derived[list[tuple[int, tuple[Anchor, ...]]]]:
-    """By each memory's key. Those not yet valid are judged too, since no file changes when they begin."""
+    """List each memory's key and anchors.
+
+    Those not yet valid are judged too, since no file changes when they begin.
+    """
     memories = [each for each in view.select(Facet.FLAG, [Flag.ANCHORED]) if each.can_drift]
     return Derived([(key_of(each), each.anchors) for each in memories], memories, lambda new: new.can_drift)

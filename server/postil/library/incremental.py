@@ -38,12 +38,12 @@ class _State:
         self._facts = facts
 
     def is_comparable(self, other: "_State") -> bool:
-        return self.stamps.keys() == other.stamps.keys() and [*map(id, self._facts)] == [
-            *map(id, other._facts)
-        ]
+        return self.stamps.keys() == other.stamps.keys() and self._facts == other._facts
 
 
 class IncrementalCache:
+    """Keeps each `Derived` result from one view to the next, unless a changed file bears on it."""
+
     def __init__(self) -> None:
         self._kept: dict[object, tuple[_State, Derived[Any]]] = {}
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from postil.library.incremental import IncrementalCache
 from postil.library.snippet import snippet_of
@@ -15,6 +15,7 @@ from postil.model import limits
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.caller import Caller
 from postil.model.errors import Refused
+from postil.model.in_force import counted, why_out_of_force, why_unjudged
 from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem, Severity
 from postil.model.results import Detail, Freshness, Hit
@@ -24,6 +25,7 @@ from postil.search.schema import key_of
 from postil.search.snapshot import IndexDamaged
 from postil.sources.shelf import source_shelves
 from postil.store import files
+from postil.store.cache import Memo
 from postil.store.git import Git
 from postil.store.git_facts import GitFactsCache
 from postil.store.home import digest
@@ -33,13 +35,13 @@ from postil.store.shelf import Folder, Shelf
 
 if TYPE_CHECKING:
     from postil.anchors.code import Code
-    from postil.library.at_code import MemoriesAtCode
-    from postil.library.semantic import Semantic
 
 T = TypeVar("T")
 
 
 class Library:
+    """One caller's indexes of a workspace. It keeps them current, and hands out a `View` to ask."""
+
     def __init__(
         self, scopes: Scopes, caller: Caller, clock: Clock, progress: Progress | None = None
     ) -> None:
@@ -55,7 +57,8 @@ class Library:
         self._indexes: dict[str, Index] = {}
         self._git_facts: dict[Path, GitFactsCache] = {}
         self._problems: tuple[Problem, ...] = ()
-        self._view: tuple[list[object], View] | None = None
+        self._parts: dict[object, object] = {}
+        self._view = Memo[View]()
         self._incremental = IncrementalCache()
         self._changed = frozenset[str]()
         self._root_inode = self._inode()
@@ -67,17 +70,9 @@ class Library:
 
         return Code(self.root or self.scopes.home.data / "user", self.scopes.cache)
 
-    @cached_property
-    def margin(self) -> "MemoriesAtCode":
-        from postil.library.at_code import MemoriesAtCode
-
-        return MemoriesAtCode(self)
-
-    @cached_property
-    def semantic(self) -> "Semantic":
-        from postil.library.semantic import Semantic
-
-        return Semantic(self)
+    def part(self, kind: "Callable[[Library], T]") -> T:
+        """Return this library's one instance of a class that is built on it, such as `Semantic`."""
+        return cast(T, self._parts.get(kind) or self._parts.setdefault(kind, kind(self)))
 
     @property
     def indexes(self) -> list[Index]:
@@ -88,7 +83,7 @@ class Library:
         return not self._indexes or any(index.busy or not index.whole for index in self.indexes)
 
     def shelves(self) -> list[Shelf]:
-        """As the config names them now. Reading them directly needs no index, and hides nothing."""
+        """Return the shelves that the config names now. Reading them directly needs no index, and hides nothing."""
         folders = self.scopes.folders()
         return [folders[0], *source_shelves(self.scopes), *folders[1:]]
 
@@ -164,24 +159,12 @@ class Library:
         return files.inode(self.root) if self.root else None
 
     def latest(self) -> View:
-        """As `view`, without a look at the disk."""
+        """Return the view as of the last sync, without a look at the disk."""
         snapshots, all_git_facts = [index.snapshot for index in self.indexes], list(self._git_facts.values())
-        state: list[object] = [
-            *snapshots,
-            *(git_facts.facts for git_facts in all_git_facts),
-            self._problems or None,
-        ]
-        cached = self._view
-        if (
-            not cached
-            or len(state) != len(cached[0])
-            or any(a is not b for a, b in zip(state, cached[0], strict=True))
-        ):
-            cached = self._view = (
-                state,
-                View(self.root, snapshots, all_git_facts, self._problems, self._incremental),
-            )
-        return cached[1]
+        state = snapshots, [each.facts for each in all_git_facts], self._problems
+        return self._view.get(
+            state, lambda: View(self.root, snapshots, all_git_facts, self._problems, self._incremental)
+        )
 
     def ask(self, question: Callable[[View], T]) -> T:
         """Put a question to the view; if an index turns out to be damaged, rebuild it and ask again."""
@@ -209,9 +192,10 @@ class Library:
             )
 
     def changed_files(self, about: Collection[Anchor] | None = None) -> frozenset[str]:
-        """The files that the branch has changed, committed or not.
+        """Return the files that the branch has changed, committed or not.
 
-        With `about`, at least those that these anchors cover, and in a server as its watcher last saw them.
+        If `about` is given, only paths under those anchors are checked, which is faster, and a server answers
+        from its watcher's last look.
         """
         git = self.scopes.git
         if git is None:
@@ -233,23 +217,25 @@ class Library:
         return frozenset([*(git.uncommitted(*within) if within else ()), *committed])
 
     def judges(self, view: View, memory: Memory) -> bool:
-        """Whether drift applies."""
-        return bool(memory.can_drift and self.root and view.current([memory], self.clock()))
+        """Say whether the memory has anchors whose drift counts."""
+        present = self.clock()
+        return bool(memory.anchors and self.root) and not why_unjudged(
+            memory, view.versions(present).successor(memory), present
+        )
 
-    def drift(
-        self, view: View, memory: Memory, judge: Callable[[Anchor], Finding | None] | None = None
-    ) -> Drift:
-        """By default a server answers from what its watcher has judged, so that no keystroke parses code."""
-        if not self.judges(view, memory):
-            return Drift.NONE
-        findings = map(judge or (self.code.known if self.live else self.code.judge), memory.anchors)
-        drifts = [finding.drift if finding else Drift.UNKNOWN for finding in findings]
-        # A rule is not false because one of its globs matches nothing.
-        if memory.scope.spans_projects or memory.is_instructions:
-            drifts = [each for each in drifts if each is not Drift.MISSING]
-        if memory.source:  # Postil cannot pin another tool's file.
-            drifts = [Drift.INTACT if each is Drift.UNPINNED else each for each in drifts]
-        return Drift.worst(drifts)
+    def findings(self, view: View, memory: Memory, judge: Callable[[Anchor], Finding]) -> list[Finding]:
+        """Judge the memory's anchors, and return the findings that count."""
+        return counted(memory, map(judge, memory.anchors)) if self.judges(view, memory) else []
+
+    def drift(self, view: View, memory: Memory, judge: Callable[[Anchor], Finding] | None = None) -> Drift:
+        """Return a memory's drift.
+
+        A server answers from what its watcher has judged, so that no keystroke parses code.
+        """
+        return Drift.worst(each.drift for each in self.findings(view, memory, judge or self._last_finding))
+
+    def _last_finding(self, anchor: Anchor) -> Finding:
+        return (self.code.known if self.live else self.code.judge)(anchor) or Finding(anchor, Drift.UNKNOWN)
 
     def hit(
         self, view: View, memory: Memory, detail: Detail = Detail.NORMAL, snippet: str | None = None
@@ -267,19 +253,25 @@ class Library:
             review=view.review(memory),
             superseded_by=successor.id if successor else None,
             would_replace=tuple(versions.proposals.get(key_of(memory), ())) if versions.proposals else (),
+            out_of_force=why_out_of_force(memory, successor, present),
             detail=detail,
             root=self.root,
         )
 
-    def examined(self, view: View, memory: Memory) -> Hit:
-        """In full, with its usage, each anchor followed, and the diff of code that has changed."""
-        judged = memory.anchors if self.judges(view, memory) else ()
-        findings = tuple(
-            each._replace(diff=self.code.diff(each.anchor)) if each.drift.doubtful else each
-            for each in (self.code.judge(anchor, follow=True) for anchor in judged)
-        )
-        usage = self.ledger.usage([memory])[0]
-        return replace(self.hit(view, memory, Detail.FULL), findings=findings, usage=usage)
+    def examined(self, view: View, memory: Memory, code: "Code | None" = None, *, diffs: bool = True) -> Hit:
+        """Return a memory in full, with each anchor followed in `code`, and the diffs of what has changed."""
+
+        def judge(anchor: Anchor) -> Finding:
+            found = (code or self.code).judge(anchor, follow=True)
+            return (
+                found._replace(diff=(code or self.code).diff(anchor))
+                if diffs and found.drift.doubtful
+                else found
+            )
+
+        findings = tuple(self.findings(view, memory, judge))
+        drift, usage = Drift.worst(each.drift for each in findings), self.ledger.usage([memory])[0]
+        return replace(self.hit(view, memory, Detail.FULL), findings=findings, drift=drift, usage=usage)
 
 
 def name_on(shelf: Shelf, path: str, is_folder: bool) -> str | None:

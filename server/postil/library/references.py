@@ -36,7 +36,7 @@ class Name:
         return {self.id, self.file_name} | _record_keys(self.id)
 
     def among(self, memories: Iterable[Memory]) -> list[Memory]:
-        """Those that it names: by id if any, else by whole path, else by the end of the path."""
+        """Return the memories of this name: by id if any, else by whole path, else by the end of the path."""
         memories = [each for each in memories if self.scope in (None, each.scope)]
         if by_id := [each for each in memories if each.id == self.id]:
             return by_id
@@ -57,9 +57,13 @@ class Name:
         }
 
     def seen_from(self, origin: Memory, memories: Iterable[Memory]) -> list[Memory]:
-        """For a link: the linking memory's own scope comes first, and others before itself."""
+        """Return what the name means as a link in `origin`. This is the one rule for links.
+
+        A shared memory means a shared one if it can. Then its own scope comes first, and others before itself.
+        """
         memories = list(memories)
-        named = self.among(memories)
+        named = self.among(each for each in memories if each.scope.reach or not origin.scope.reach)
+        named = named or self.among(memories)
         if origin.source == ADR.name and len(named) != 1:
             named = self._record(origin, memories) or named
         named = [each for each in named if each.uid != origin.uid] or named
@@ -78,7 +82,7 @@ class Name:
         return named[:1]
 
     def only(self, memories: Iterable[Memory]) -> Memory:
-        """For a command: exactly one. Raises NotFound or Refused."""
+        """Return the one memory of this name. Raises NotFound or Refused."""
         named = self.among(memories)
         if not named:
             raise NotFound(
@@ -101,5 +105,5 @@ class Directory:
                 self.by_key.setdefault(key, []).append(memory)
 
     def candidates(self, name: Name) -> list[Memory]:
-        """All that the name might mean."""
-        return list({each.uid: each for key in name.keys for each in self.by_key.get(key, ())}.values())
+        """Return every memory that the name might mean."""
+        return [*dict.fromkeys(each for key in name.keys for each in self.by_key.get(key, ()))]

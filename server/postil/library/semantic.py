@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from postil.library.library import Library
 from postil.model.errors import BadCall, Refused
 from postil.model.memory import Memory
 from postil.search import conditions
@@ -20,7 +21,6 @@ from postil.store.config import set_keys
 from postil.store.home import digest
 
 if TYPE_CHECKING:
-    from postil.library.library import Library
     from postil.search.embedder import Embedder
     from postil.search.similarity import Similarity
     from postil.search.vectors import Vectors
@@ -34,7 +34,7 @@ _ENOUGH_EMBEDDED = 0.9
 
 
 class Semantic:
-    def __init__(self, library: "Library") -> None:
+    def __init__(self, library: Library) -> None:
         self._library, self._home = library, library.scopes.home
         self._loaded: tuple[str, Embedder, Vectors] | None = None
         self._lock = threading.Lock()
@@ -83,7 +83,7 @@ class Semantic:
     def similarity(
         self, finder: Finder, text: str, sought: Sequence[QueryTerm], among: set[int] | None
     ) -> "Similarity | None":
-        """None where keywords must answer alone. `among` are the keys that pass a query's filters."""
+        """Rate the memories whose keys are `among` by meaning, or return None where keywords must answer alone."""
         self.note = None
         if self._library.live and (not self._loaded or self._loaded[0] != self.model) and self._lock.locked():
             self.note = "The model for recall by meaning is loading, so this answer is by keywords alone."

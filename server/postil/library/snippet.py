@@ -12,7 +12,10 @@ UNSETTLED = "(An unresolved merge conflict: not settled advice.) "
 
 
 def snippet_of(memory: Memory, wanted: Sequence[tuple[int, str]] = ()) -> str:
-    """Its best passage for the words wanted, else its summary or opening. Of a playbook, never a step."""
+    """Return a memory's best passage for the words wanted, else its summary or opening.
+
+    It is never a playbook's step.
+    """
     body = prose.below_title(memory.body, memory.title)
     if memory.kind is Kind.PLAYBOOK:
         step = re.search(_FIRST_STEP, body)
@@ -21,4 +24,4 @@ def snippet_of(memory: Memory, wanted: Sequence[tuple[int, str]] = ()) -> str:
         text = f"{memory.summary}\n{body}"
     else:
         text = body if body.strip() else memory.summary or ""
-    return UNSETTLED * memory.conflicted + snippet(text, wanted)
+    return (UNSETTLED if memory.conflicted else "") + snippet(text, wanted)

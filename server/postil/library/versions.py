@@ -7,9 +7,11 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
+from postil.model.in_force import opening
 from postil.model.memory import Memory, Status
+from postil.model.times import micros
 from postil.search.conditions import Condition, among
-from postil.search.schema import key_of, micros, opening
+from postil.search.schema import key_of
 
 
 class Succession(NamedTuple):
@@ -28,7 +30,7 @@ class Succession(NamedTuple):
 def successions(
     memories: Iterable[Memory], linked: Callable[[str, Memory], Iterable[Memory]]
 ) -> list[Succession]:
-    """Those that these memories claim. `linked` says what a name means in a memory."""
+    """Return the successions that these memories claim. `linked` says what a name means in a memory."""
     found: list[Succession] = []
     for memory in memories:
         found += (Succession(old, memory) for name in memory.supersedes for old in linked(name, memory))
@@ -81,7 +83,7 @@ class Versions:
 
     @cached_property
     def condition(self) -> Condition:
-        """For the index: the superseded memories."""
+        """The index's condition for the superseded memories."""
         return among(self.superseded)
 
     def __bool__(self) -> bool:

@@ -11,12 +11,13 @@ from typing import TypeVar, cast
 from postil.library.incremental import Derived, IncrementalCache
 from postil.library.references import Directory, Name, keys_of
 from postil.library.versions import Chains, Versions, successions
-from postil.model.memory import Memory, Status
+from postil.model.in_force import why_out_of_force
+from postil.model.memory import Memory
 from postil.model.problem import Problem
 from postil.model.results import Review
 from postil.search import conditions
 from postil.search.finder import Finder
-from postil.search.schema import Facet, Flag, micros, opening
+from postil.search.schema import Facet, Flag
 from postil.search.snapshot import Snapshot
 from postil.sources.formats import ADR
 from postil.store.git_facts import GitFactsCache
@@ -27,7 +28,7 @@ _SHOWN_PROBLEMS = 50
 
 
 class View:
-    """It never changes, so what it works out is kept until the files or git's refs move on."""
+    """The memories at one moment. A view never changes, so it keeps whatever it works out."""
 
     def __init__(
         self,
@@ -49,7 +50,7 @@ class View:
         return self.finder.select(conditions.has(facet, values))
 
     def candidates(self, names: Sequence[Name]) -> list[Memory]:
-        """All that these names might mean."""
+        """Return every memory that these names might mean."""
         by_id = conditions.has(Facet.ID, {name.id for name in names})
         return self.finder.select(
             conditions.either([by_id, conditions.has(Facet.NAME, {n.file_name for n in names})])
@@ -60,7 +61,7 @@ class View:
         found = self.candidates(names)
         if any(each.source == ADR.name for each in origins):
             found += (each for each in self.select(Facet.KIND, [ADR.kind]) if each.source == ADR.name)
-        return list({each.uid: each for each in found}.values())
+        return [*dict.fromkeys(found)]
 
     def find(self, reference: str) -> Memory:
         """The one memory of that name. Raises NotFound, or Refused if there are several."""
@@ -74,16 +75,9 @@ class View:
         return name.seen_from(origin, candidates) if origin else name.among(candidates)
 
     def current(self, memories: Iterable[Memory], present: datetime) -> list[Memory]:
-        """Without the obsolete, the superseded, the expired and those not yet valid."""
-        versions = self.versions(present)
-        return [
-            each
-            for each in memories
-            if each.status is not Status.OBSOLETE
-            and opening(each) <= micros(present)
-            and (each.valid_until is None or present < each.valid_until)
-            and not versions.successor(each)
-        ]
+        """Return those that are in force."""
+        successor = self.versions(present).successor
+        return [each for each in memories if not why_out_of_force(each, successor(each), present)]
 
     def kept(self, work: "Callable[[View], Derived[T]]") -> T:
         """What `work` gives, for this view or an earlier one if no change since bears on it."""
@@ -117,7 +111,7 @@ class View:
         return None
 
     def dated(self, memory: Memory) -> Memory:
-        """With `created` and `updated` from git where the file has none."""
+        """Return the memory with `created` and `updated` from git where the file has none."""
         if (memory.created and memory.updated) or not (tracked := self._in_git(memory)):
             return memory
         added, changed = (

@@ -4,9 +4,9 @@ import re
 
 from lsprotocol import types
 
-from postil.editing.completions import TITLE, Completion, CompletionKind
 from postil.lsp.documents import Document
 from postil.lsp.server import server
+from postil.model.editing import TITLE, Completion, CompletionKind
 from postil.model.escape import one_line
 
 _Kind = types.CompletionItemKind
@@ -23,8 +23,8 @@ _KINDS = {
 @server.about(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["[", "#", "/"]))
 def completion(params: types.CompletionParams, document: Document) -> types.CompletionList | None:
     drafts = server.folders.holding(document.file).drafts
-    draft = drafts.read(document.file, document.text)
-    if not (found := draft and drafts.complete(draft, document.offset(params.position))):
+    buffer = drafts.read(document.file, document.text)
+    if not (found := buffer and drafts.complete(buffer, document.offset(params.position))):
         return None
     typed = document.text[found.start : document.offset(params.position)]
     snippets = server.client_can("text_document.completion.completion_item.snippet_support")

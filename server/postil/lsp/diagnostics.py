@@ -2,7 +2,6 @@
 
 from lsprotocol import types
 
-from postil.library.at_code import Mark
 from postil.lsp import rows
 from postil.lsp.documents import Document
 from postil.lsp.protocol import log
@@ -10,6 +9,7 @@ from postil.lsp.server import server
 from postil.model.anchor import Drift
 from postil.model.escape import one_line
 from postil.model.problem import Problem, Severity
+from postil.model.results import Mark
 
 SOURCE = "postil"
 _SEVERITIES = {
@@ -51,7 +51,7 @@ def of_mark(document: Document, mark: Mark) -> types.Diagnostic:
 
 
 def publish(*, everything: bool) -> None:
-    """For the documents that were edited or closed, or for all. Only one thread calls this."""
+    """Publish diagnostics for the documents that were edited or closed, or for all. Only one thread calls this."""
     documents = {each.uri: each for each in server.documents}
     for uri in _published.keys() - documents.keys():
         if _published.pop(uri)[1]:

@@ -1,5 +1,6 @@
 """The editor's open files, and the protocol's ways to name a place in one."""
 
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -8,9 +9,9 @@ from functools import cached_property
 
 from lsprotocol import types
 
-from postil.editing.buffers import saved_text
 from postil.markdown.encoding import unix_lines
-from postil.model.uris import file_of
+from postil.model.uris import path_of
+from postil.workspace import saved_text
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
@@ -91,7 +92,7 @@ class Document:
 
 
 class Documents:
-    """Only the reading thread changes them, and each version stays as it is."""
+    """The editor's open files. Only the reading thread changes them, and each version stays as it is."""
 
     def __init__(self) -> None:
         self.encoding: str = "utf-16"
@@ -134,3 +135,11 @@ class Documents:
             else:
                 del self._by_file[document.file]
         return document
+
+
+def file_of(uri: str) -> str | None:
+    """Return the one real path that all of a file's URIs stand for."""
+    if not (path := path_of(uri)):
+        return None
+    folder, name = os.path.split(path)
+    return os.path.realpath(path) if os.path.isdir(path) else os.path.join(os.path.realpath(folder), name)

@@ -9,9 +9,7 @@ from pathlib import Path
 
 from postil.model.errors import Refused
 from postil.model.uris import path_of, uri_of
-from postil.store.home import Home
-from postil.store.scopes import FOLDER, find_root
-from postil.workspace import Workspace
+from postil.workspace import FOLDER, Home, Workspace, find_root
 
 _PATIENCE_SECONDS = 3.0
 """For so long after a workspace opens, a request waits for its first index."""

@@ -2,11 +2,11 @@
 
 from lsprotocol import types
 
-from postil.editing.buffers import Buffer
 from postil.lsp import cards, sanitize
 from postil.lsp.documents import Document
 from postil.lsp.server import server
-from postil.markdown.spans import Role, Span
+from postil.markdown.spans import Buffer
+from postil.model.editing import Role, Span
 from postil.model.fields import FIELDS
 from postil.workspace import Workspace
 
@@ -14,9 +14,9 @@ from postil.workspace import Workspace
 @server.about(types.TEXT_DOCUMENT_HOVER)
 def hover(params: types.HoverParams, document: Document) -> types.Hover | None:
     workspace, position = server.folders.holding(document.file), params.position
-    if draft := workspace.drafts.read(document.file, document.text):
-        spot = draft.spot(document.offset(position))
-        return spot and _hover(_about(workspace, draft, spot), document.range(spot.start, spot.end))
+    if buffer := workspace.drafts.read(document.file, document.text):
+        spot = buffer.spot(document.offset(position))
+        return spot and _hover(_about(workspace, buffer, spot), document.range(spot.start, spot.end))
     return _at_code(workspace, document, position)
 
 
@@ -35,11 +35,11 @@ def _hover(markdown: str, where: types.Range) -> types.Hover | None:
     return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, markdown), where)
 
 
-def _about(workspace: Workspace, draft: Buffer, spot: Span) -> str:
+def _about(workspace: Workspace, buffer: Buffer, spot: Span) -> str:
     if spot.role is Role.LINK:
-        return cards.hover(workspace.linked(spot.text, draft.memory))
+        return cards.hover(workspace.linked(spot.text, buffer.memory))
     if spot.role is Role.ANCHOR:
-        found = workspace.drafts.code_of(draft, spot.text)
+        found = workspace.drafts.code_of(buffer, spot.text)
         return cards.excerpt(*found) if found else ""
     field = FIELDS[spot.text if spot.role is Role.FIELD else "id"]
     choices = f"\n\nOne of {', '.join(map(sanitize.code, field.choices))}." if field.choices else ""

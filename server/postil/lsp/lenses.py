@@ -5,14 +5,13 @@ from itertools import groupby
 
 from lsprotocol import types
 
-from postil.library.at_code import Mark
 from postil.lsp import rows
 from postil.lsp.commands.registry import offer
 from postil.lsp.documents import Document
 from postil.lsp.server import server
 from postil.model.badges import DRIFT
 from postil.model.memory import Kind
-from postil.model.results import Hit
+from postil.model.results import Hit, Mark
 from postil.model.run import StepState
 from postil.workspace import Workspace
 
@@ -57,7 +56,7 @@ def _at_code(document: Document, line: int, marks: Sequence[Mark]) -> Iterator[t
 
 
 def in_memory(workspace: Workspace, document: Document) -> Iterator[Lens]:
-    """For a saved memory, or another tool's file that is read as one."""
+    """Make the lenses for a saved memory, or another tool's file that is read as one."""
     for hit in workspace.drafts.saved_in(document.file):
         if hit.drift.doubtful:
             if "postil.client.review" in server.settings.client_commands:

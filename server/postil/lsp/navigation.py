@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from postil.editing.backlinks import Backlink, Renaming
 from postil.lsp.documents import Document
 from postil.lsp.server import server
-from postil.markdown.spans import Role
+from postil.model.editing import Backlink, Renaming, Role
 from postil.model.errors import Refused
 from postil.model.memory import Memory
 from postil.workspace import Workspace
@@ -28,16 +27,16 @@ class _Subject(NamedTuple):
 
 def _subject(params: _Asking, document: Document) -> _Subject | None:
     workspace, cursor = server.folders.holding(document.file), params.position
-    if not (draft := workspace.drafts.read(document.file, document.text)):
+    if not (buffer := workspace.drafts.read(document.file, document.text)):
         return _link_in_code(workspace, document, cursor)
-    spot = draft.spot(document.offset(cursor))
+    spot = buffer.spot(document.offset(cursor))
     if not spot or spot.role not in (Role.LINK, Role.ID):
         return _Subject(
-            workspace, [draft.memory], Path(document.file).stem, types.Range(cursor, cursor), False
+            workspace, [buffer.memory], Path(document.file).stem, types.Range(cursor, cursor), False
         )
     is_link = spot.role is Role.LINK
     memories = (
-        [hit.memory for hit in workspace.linked(spot.text, draft.memory)] if is_link else [draft.memory]
+        [hit.memory for hit in workspace.linked(spot.text, buffer.memory)] if is_link else [buffer.memory]
     )
     return _Subject(workspace, memories, spot.text, document.range(spot.start, spot.end), is_link)
 
@@ -61,9 +60,9 @@ def definition(params: types.DefinitionParams, document: Document) -> list[types
     if subject.is_link:
         return [server.location(each.file) for each in subject.memories]
     drafts, root = subject.workspace.drafts, subject.workspace.root
-    draft = drafts.read(document.file, document.text)
-    spot = draft and draft.spot(document.offset(params.position))
-    found = drafts.code_of(draft, spot.text) if draft and spot and spot.role is Role.ANCHOR else None
+    buffer = drafts.read(document.file, document.text)
+    spot = buffer and buffer.spot(document.offset(params.position))
+    found = drafts.code_of(buffer, spot.text) if buffer and spot and spot.role is Role.ANCHOR else None
     if not (root and found and found[0].path and found[1] is not None):
         return None
     return [server.location(root / found[0].path, found[0].lines[0] - 1 if found[0].lines else 0)]

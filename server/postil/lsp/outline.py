@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
-from postil.editing.buffers import Buffer
 from postil.lsp.documents import Document
 from postil.lsp.server import server
-from postil.markdown import prose
+from postil.markdown.blocks import headings
 from postil.markdown.front_matter import read_header
+from postil.markdown.spans import Buffer
 from postil.markdown.steps import steps
 from postil.model.escape import one_line
 from postil.model.memory import Kind
@@ -22,11 +22,11 @@ def outline(
     params: types.DocumentSymbolParams, document: Document
 ) -> list[types.DocumentSymbol] | list[types.SymbolInformation] | None:
     drafts = server.folders.holding(document.file, wait=False).drafts
-    if not (draft := drafts.read(document.file, document.text)):
+    if not (buffer := drafts.read(document.file, document.text)):
         return None
     if server.client_can("text_document.document_symbol.hierarchical_document_symbol_support"):
-        return _tree(document, draft)
-    return list(_flat(document.uri, _tree(document, draft)))
+        return _tree(document, buffer)
+    return list(_flat(document.uri, _tree(document, buffer)))
 
 
 def _flat(
@@ -39,15 +39,15 @@ def _flat(
         yield from _flat(uri, each.children or (), each.name)
 
 
-def _tree(document: Document, draft: Buffer) -> list[types.DocumentSymbol]:
-    """Its kinds are among those that every client knows."""
+def _tree(document: Document, buffer: Buffer) -> list[types.DocumentSymbol]:
+    """Build the outline, from kinds of symbol that every client knows."""
 
     def symbol(name: str, kind: types.SymbolKind, start: int, end: int) -> types.DocumentSymbol:
         whole = document.range(start, end)
         first_line = types.Range(whole.start, min(whole.end, document.span(whole.start.line).end))
         return types.DocumentSymbol(one_line(name) or "…", kind, whole, first_line, children=[])
 
-    memory, header, text = draft.memory, read_header(draft.text), draft.text
+    memory, header, text = buffer.memory, read_header(buffer.text), buffer.text
     top = []
     if header.entries:
         top.append(symbol("Front matter", types.SymbolKind.Namespace, 0, header.body_start - 1))
@@ -56,8 +56,8 @@ def _tree(document: Document, draft: Buffer) -> list[types.DocumentSymbol]:
             for each in header.entries[:_MOST]
         ]
     parts = {
-        header.body_start + each.start: (each.level, each.text)
-        for each in prose.headings(text[header.body_start :])
+        document.offset(types.Position(memory.body_line - 1 + row, 0)): (level, name)
+        for row, level, name in headings(memory.body)
     }
     for step in steps(memory.body, memory.body_line) if memory.kind is Kind.PLAYBOOK else ():
         parts.setdefault(

@@ -39,7 +39,7 @@ _SWITCHES = {
 
 
 def notice(text: str) -> str:
-    """For a message box. VS Code's would make a link of `[text](command:...)`."""
+    """Make text safe for a message box: VS Code's would make a link of `[text](command:...)`."""
     return visible(text).replace("](", "] (")
 
 

@@ -4,9 +4,9 @@ from concurrent.futures import wait
 
 from lsprotocol import types
 
+from postil.lsp.documents import file_of
 from postil.lsp.notifications import notifier
 from postil.lsp.server import server
-from postil.model.uris import file_of
 
 _SAVE_SECONDS = 2
 """Another process may hold the index for long, and other messages wait no longer than this."""

@@ -67,7 +67,7 @@ class Credential(NamedTuple):
 
 
 def find_credentials(text: str) -> list[Credential]:
-    """At most one a line. References such as `$DB_PASSWORD`, placeholders and mere words pass."""
+    """Find credentials, at most one a line. References such as `$DB_PASSWORD`, placeholders and mere words pass."""
     lines: dict[int, str] = {}
     line, position = 1, 0
     for start, _, what in _spans(text):
@@ -77,7 +77,7 @@ def find_credentials(text: str) -> list[Credential]:
 
 
 def masked(text: str) -> str:
-    """With each credential replaced by a word on what it was."""
+    """Return the text with each credential replaced by a word on what it was."""
     text = re.sub(r"(PRIVATE KEY[A-Z ]{0,10}-----)(?:\s{1,20}[-+]? *[A-Za-z0-9+/=]{16,})+", r"\1", text)
     parts, position = [], 0
     for start, end, what in _spans(text):
@@ -87,7 +87,7 @@ def masked(text: str) -> str:
 
 
 def _spans(text: str) -> list[_Span]:
-    """In order. Of two that start together, the one that names its provider comes first."""
+    """Locate credentials, in order. Of two that start together, the one that names its provider comes first."""
     return sorted([*_tokens(text), *_in_urls(text), *_named(text)], key=lambda span: span[0])
 
 

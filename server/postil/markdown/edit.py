@@ -162,7 +162,7 @@ def _patch_map(text: str, node: YamlNode, value: dict[str, Any], column: int) ->
 
 
 def _patch_list(text: str, node: YamlNode, value: list[Any]) -> Iterator[Splice]:
-    """Items that stay keep their lines and comments."""
+    """Change a list in place, so that the items that stay keep their lines and comments."""
     first_row = _rows(text, node.items[0].start, node.items[0].start)[0]
     indent = re.match(r" *", text[first_row : node.items[0].start + 1])
     rows = [_rows(text, each.start, _end(text, each)) for each in node.items]
@@ -183,7 +183,7 @@ def _identity(item: Any) -> str:
 
 
 def _same(node: YamlNode, value: Any) -> bool:
-    """By `repr`, since Python takes 1, 1.0 and True for equal."""
+    """Compare two values by `repr`, since Python takes 1, 1.0 and True for equal."""
     return repr(node.value(typed=True)) == repr(value)
 
 

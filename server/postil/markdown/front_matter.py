@@ -55,7 +55,7 @@ class Header(NamedTuple):
 
 
 class Handler(BaseHandler):
-    """For python-frontmatter: keeps values as typed, keys in their order, and the body as it is."""
+    """A python-frontmatter handler that keeps values as typed, keys in their order, and the body as it is."""
 
     FM_BOUNDARY = _OPENING
     START_DELIMITER = END_DELIMITER = "---"

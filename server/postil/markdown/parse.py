@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from postil.markdown import prose
-from postil.markdown.encoding import decode, unix_lines
+from postil.markdown.encoding import Decoded, decode, unix_lines
 from postil.markdown.front_matter import Header, HeaderField, count_lines, read_header
 from postil.model import values
 from postil.model.fields import FIELDS
@@ -40,7 +40,7 @@ def parse(
 ) -> Memory:
     """Read one memory. `name` is its path below the scope's folder, which gives the defaults."""
     data = content if isinstance(content, bytes) else content.encode(errors="replace")
-    decoded = decode(data)
+    decoded = decode(data) if data is content else Decoded(data.decode("utf-8-sig"), "utf-8", data)
     text, path = unix_lines(decoded.text), path or name
     header = read_header(text, path)
     fields, problems = read_fields(text, header, path)
@@ -168,7 +168,7 @@ def _stray_header(text: str) -> int | None:
 
 
 def _fail_closed(fields: dict[str, Any], header_text: str) -> None:
-    """In a faulty header, the highest sensitivity named counts, and an unreadable one is secret."""
+    """Return a faulty header's sensitivity: the highest that it names, or secret if that is unreadable."""
     for key, typed in re.findall(r"(?im)^\W{0,8}(s\w{7,12})\W{0,2}[:=][ \t]*([^\n#]*)", header_text):
         if key.lower() == "sensitivity" or _near(key.lower(), ("sensitivity",)):
             try:

@@ -11,7 +11,7 @@ _FENCE = r"(?m)^[ \t>]{0,12}(?:[-*+] +|\d{1,3}[.)] +)?(`{3,}|~{3,})([^\n]*)"
 _HEADING = r"(?m)^ {0,3}(#{1,6})[ \t]+(\S[^\n]*)"
 _UNDERLINED = r"\s*([^\s#>*|`~<-][^\n]{0,200})\n {0,3}(?:={3,6}|={8,}|-{3,})[ \t]*(?:\n|\Z)"
 _CODE_SPAN = r"(?<!`)`([^`\n]{1,200})`(?!`)"
-_LINK = r"\[\[([^\[\]\n|#]{1,300})(?:#[^\[\]\n|]{0,300})?(?:\|[^\[\]\n]{0,300})?\]\]"
+LINK = r"\[\[([^\[\]\n|#]{1,300})(?:#[^\[\]\n|]{0,300})?(?:\|[^\[\]\n]{0,300})?\]\]"
 _TITLE_LENGTH = 100
 
 
@@ -82,7 +82,7 @@ def links(body: str) -> list[Link]:
     if "[[" not in body:
         return []
     prose = re.sub(_CODE_SPAN, lambda code: " " * len(code[0]), without_fences(body))
-    return [Link(found[1].strip(), *found.span(1)) for found in re.finditer(_LINK, prose) if found[1].strip()]
+    return [Link(found[1].strip(), *found.span(1)) for found in re.finditer(LINK, prose) if found[1].strip()]
 
 
 def code_names(text: str) -> set[str]:

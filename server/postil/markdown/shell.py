@@ -10,7 +10,10 @@ _GOES_ON = ("\\", "|", "&&")
 
 
 def script_of(language: str, code: str) -> str | None:
-    """None for another language, or for comments alone. A block with no language needs a `$ ` prompt."""
+    """Return a block's commands, or None for another language or comments alone.
+
+    With no language, it needs a `$ ` prompt.
+    """
     rows = code.split("\n")
     first = next((row for row in map(str.strip, rows) if row and not row.startswith("#")), None)
     prompted = first is not None and first.startswith("$ ")
@@ -20,7 +23,7 @@ def script_of(language: str, code: str) -> str | None:
 
 
 def _typed(rows: list[str]) -> list[str]:
-    """Without the prompts and the output."""
+    """Return a transcript's rows without the prompts and the output."""
     typed: list[str] = []
     until: str | None = None
     goes_on = quoted = False
@@ -41,3 +44,9 @@ def _typed(rows: list[str]) -> list[str]:
         quoted ^= plain.count("'") % 2 == 1
         goes_on = quoted or row.rstrip().endswith(_GOES_ON)
     return typed
+
+
+def placeholders(script: str) -> list[str]:
+    """Blanks such as `<pod name>`, which a shell would take for redirections."""
+    unquoted = re.sub(r"""'[^'\n]*'|"[^"\n]*"|(?s:<<.*)""", "", script)
+    return list(dict.fromkeys(re.findall(r"<[A-Za-z][\w -]{0,60}(?<! )>", unquoted)))

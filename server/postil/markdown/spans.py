@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
 from typing import NamedTuple
 
 from postil.markdown import prose
 from postil.markdown.front_matter import read_header
+from postil.model.editing import Role, Span
 from postil.model.fields import FIELDS
 from postil.model.memory import Memory
 
@@ -14,24 +14,21 @@ NAMING_FIELDS = ("supersedes", "plan", "playbook")
 """Their values name memories, as links do."""
 
 
-class Role(StrEnum):
-    FIELD = "field"
-    ID = "id"
-    LINK = "link"
-    ANCHOR = "anchor"
+class Buffer(NamedTuple):
+    """A memory file's text, saved or not, with `\\n` for every line end. Offsets are into it."""
 
-
-class Span(NamedTuple):
-    """`text` is the field's name, the id, the link's target or the anchor's `at`."""
-
-    role: Role
+    memory: Memory
     text: str
-    start: int
-    end: int
+
+    def spots(self) -> list[Span]:
+        return list(spots(self.text, self.memory))
+
+    def spot(self, offset: int) -> Span | None:
+        return next((each for each in self.spots() if each.start <= offset <= each.end), None)
 
 
 def spots(text: str, memory: Memory) -> Iterator[Span]:
-    """In order. `memory` is what `text` parses to."""
+    """Yield the text's fields, links and anchors, in order. `memory` is what `text` parses to."""
     header = read_header(text)
     ends = [*(entry.start for entry in header.entries[1:]), header.end]
     for entry, end in zip(header.entries, ends, strict=False):
@@ -52,7 +49,12 @@ def spots(text: str, memory: Memory) -> Iterator[Span]:
 
 def _found(role: Role, values: Iterable[str], text: str, start: int, end: int) -> Iterator[Span]:
     for value in values:
-        whole = re.compile(rf"(?<![\w./-]){re.escape(value)}(?![\w./#-])")
-        if value and (found := whole.search(text, start, end)):
+        if found := find_value(value, text, start, end):
             yield Span(role, value, *found.span())
             start = found.end()
+
+
+def find_value(value: str, text: str, start: int, end: int) -> re.Match[str] | None:
+    """Find a field's value between two offsets, where it is not part of a longer one."""
+    whole = re.compile(rf"(?<![\w./-]){re.escape(value)}(?![./#:-]?\w)")
+    return whole.search(text, start, end) if value else None

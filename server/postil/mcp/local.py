@@ -72,7 +72,7 @@ class LocalSession:
         return kept
 
     def _projects(self) -> dict[str, Path]:
-        """By name, or by path where two share a name."""
+        """Return the workspaces by name, or by path where two share a name."""
         served = [self._identified(each) for each in self._folders]
         served = served if served[0].caller.is_owner else served[:1]
         roots = [*dict.fromkeys(each.root for each in served if each.root)]

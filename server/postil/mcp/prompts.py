@@ -54,7 +54,7 @@ def get(
 
 
 def _playbooks(workspace: Workspace, fixed: Mapping[str, Tool]) -> dict[str, Hit]:
-    """Each by the first of its id, `scope:id` and path that no other prompt has."""
+    """Return the playbooks, each by the first of its id, `scope:id` and path that no other prompt has."""
     hits = workspace.list(kind=Kind.PLAYBOOK).memories
     names = [[*dict.fromkeys(map(one_line, (h.memory.id, h.memory.ref, h.memory.path)))] for h in hits]
     taken = Counter(chain(fixed, *names))
@@ -81,7 +81,7 @@ def _prompt(hit: Hit, name: str) -> types.Prompt:
 
 
 def _inputs(playbook: Memory, given: Mapping[str, str]) -> str:
-    """One that is left blank has its default, or else the agent asks for it."""
+    """Describe a playbook's params. One that is left blank has its default, or else the agent asks for it."""
     inputs = {each.name: given.get(each.name) or each.default for each in playbook.params}
     if unknown := given.keys() - inputs.keys():
         known = ", ".join(inputs) or "none"

@@ -11,7 +11,7 @@ from postil.model.escape import fenced, inline, visible
 from postil.model.query import DEFAULT_BUDGET
 from postil.model.results import Hit, Recall
 from postil.model.tokens import compact, quarters
-from postil.recall.budget import fit
+from postil.workspace import Workspace
 
 # JSON allows these bare, but a terminal would obey them, or a client's own markup end at them.
 _ACTIVE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|(?<=<)/")
@@ -36,7 +36,7 @@ def within(found: Recall, budget: int | None) -> tuple[Recall, Written]:
     """The escapes of `as_text` must fit the budget too."""
     room = 4 * (budget or max(found.tokens_used, DEFAULT_BUDGET))
     while (size := quarters(text := as_text(data := found.to_json()))) > room:
-        found = fit(found, found.tokens_used * room // size)
+        found = Workspace.fit(found, found.tokens_used * room // size)
     return found, Written(text, data)
 
 

@@ -37,7 +37,7 @@ def listed(session: Session, params: types.PaginatedRequestParams | None) -> typ
 
 
 def read(session: Session, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
-    """Where two branches have added one id, its address gives both memories."""
+    """Read a resource. Where two branches have added one id, its address gives both memories."""
     scope, _, name = params.uri.removeprefix(_SCHEME).partition("/")
     if not params.uri.startswith(_SCHEME) or not name:
         raise BadCall(f"'{params.uri[:200]}' is not a memory's address. Write {TEMPLATE.uri_template}.")

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
+from postil.model.entry import Entry
 from postil.model.memory import Memory, Scope
 from postil.model.results import Detail, Hit, Layer, LayerName
-from postil.playbooks.entry import Entry
 from postil.workspace import Workspace
 
 
 class Revisions(dict[str, str]):
-    """By file, or by layer where there may be no file."""
+    """The revision of each memory that a client last read: by file, or by layer where there may be no file."""
 
     def note(self, hits: Iterable[Hit], *, whole: bool = False) -> None:
         """A snippet of a newer text does not excuse a write that rests on the older one."""
@@ -22,7 +22,7 @@ class Revisions(dict[str, str]):
                 self.setdefault(hit.memory.file, hit.memory.revision)
 
     def note_entries(self, entries: Iterable[Entry]) -> None:
-        """Their values were served."""
+        """Note that these entries' values were served."""
         self.update({each.memory.file: each.memory.revision for each in entries})
 
     def drop(self, memory: Memory) -> None:

@@ -28,7 +28,10 @@ class Team(NamedTuple):
 
 
 def await_index(workspace: Workspace, until: float) -> None:
-    """In a worker thread. A request that is cancelled meanwhile, or whose client has left, goes no further."""
+    """Wait for the first index, in a worker thread.
+
+    A request that is cancelled meanwhile, or whose client has left, goes no further.
+    """
     while time.monotonic() < until and not workspace.wait(_GLANCE_SECONDS):
         anyio.from_thread.check_cancelled()
     anyio.from_thread.check_cancelled()

@@ -20,7 +20,10 @@ _ALWAYS = (
 
 
 class Offer:
-    """Where two sets have a tool of one name, the first keeps it, and the later one's is `<set>_<name>`."""
+    """The tools of the chosen sets.
+
+    Of two with one name, the first keeps it, and the later one's is `<set>_<name>`.
+    """
 
     def __init__(self, names: Sequence[str]) -> None:
         self.tools: dict[str, Tool] = {}

@@ -60,7 +60,7 @@ class Anchor(NamedTuple):
 
     @classmethod
     def typed(cls, at: str) -> "Anchor":
-        """As pasted from a compiler, which adds a column."""
+        """Read an anchor as pasted from a compiler, which adds a column."""
         return cls(re.sub(r"(:\d+):\d+:?$", r"\1", at))
 
     @property

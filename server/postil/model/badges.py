@@ -8,15 +8,15 @@ DRIFT = {Drift.CHANGED: "code changed", Drift.MISSING: "code missing", Drift.MOV
 
 
 def badges_of(hit: Hit) -> dict[str, str]:
-    """By what each tells of, in the order shown. One with nothing to tell is empty."""
-    memory = hit.memory
+    """Return a memory's badges by subject, in the order shown. One with nothing to tell is empty."""
+    memory, ended = hit.memory, hit.out_of_force or ""
     return {
         "kind": memory.kind.value,
         "place": memory.source or ("" if memory.scope is Scope.PROJECT else memory.scope.value),
         "status": "" if memory.status is Status.ACTIVE else memory.status.value,
         "conflict": "merge conflict" if memory.conflicted else "",
         "drift": DRIFT.get(hit.drift, ""),
-        "successor": "superseded" if hit.superseded_by else "",
+        "successor": "superseded" if hit.superseded_by else "" if ended == memory.status else ended,
         "proposal": "proposed replacement" if hit.would_replace else "",
         "freshness": "stale" if hit.freshness is Freshness.STALE else "",
         "review": "not yet merged" if hit.review is Review.PROPOSED else "",

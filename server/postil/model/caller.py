@@ -1,8 +1,9 @@
 """Who is asking, and what governance lets them do."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from postil.model import values
 from postil.model.errors import Denied
 from postil.model.memory import Memory, Scope, Sensitivity
 
@@ -13,6 +14,17 @@ class Trust(StrEnum):
     OWNER = "owner"
     TRUSTED = "trusted"
     EXTERNAL = "external"
+
+
+LEVELS = (Trust.EXTERNAL, Trust.TRUSTED, Trust.OWNER)
+
+
+def trust_levels(value: Any) -> dict[str, Trust]:
+    levels = values.mapping(value)
+    for name, level in levels.items():
+        if level not in LEVELS:
+            raise ValueError(f"'{level}' for {name} is not known; use owner, trusted or external")
+    return {name: Trust(level) for name, level in levels.items()}
 
 
 class Caller(NamedTuple):

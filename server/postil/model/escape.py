@@ -7,7 +7,7 @@ _UNSAFE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]
 
 
 def visible(text: str) -> str:
-    """For a terminal: control characters are spelt out."""
+    """Spell out control characters, so that text is safe for a terminal."""
     return re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -20,7 +20,7 @@ def one_line(text: str) -> str:
 
 
 def inline(text: str) -> str:
-    """For one line of Markdown: no markup, link, image or HTML takes effect."""
+    """Escape text for one line of Markdown, so that no markup, link, image or HTML takes effect."""
     return re.sub(r"[\\`*_\[\]<>|~&$#!]|:(?=//)|(?<=www)\.", r"\\\g<0>", one_line(text))
 
 

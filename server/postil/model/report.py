@@ -61,7 +61,7 @@ class Report:
 
     @property
     def lists(self) -> dict[str, tuple[Change, ...]]:
-        """Those that are not empty, by heading."""
+        """The report's lists that are not empty, by heading."""
         return {heading: getattr(self, name) for name, heading in LISTS.items() if getattr(self, name)}
 
     @property

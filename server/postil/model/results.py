@@ -78,6 +78,8 @@ class Hit:
     truncated: bool = False
     root: Path | None = None
     """Of the workspace that found it: two may share a name."""
+    out_of_force: str | None = None
+    """Why it does not hold now, such as `expired` or `archived`."""
 
     def __repr__(self) -> str:
         return f"Hit({self.memory!r}, drift={self.drift})"
@@ -109,6 +111,7 @@ class Hit:
                 row["anchors"] = [finding.to_json() for finding in self.findings]
         optional: dict[str, Any] = {
             "source": memory.source,
+            "out_of_force": self.out_of_force,
             "instructions": memory.is_instructions,
             "conflicted": memory.conflicted,
             "would_replace": list(self.would_replace),
@@ -125,6 +128,23 @@ class Hit:
             if memory.kind is Kind.CHECKPOINT:
                 optional |= {"created": plain(memory.created), "next": memory.next}
         return row | {name: value for name, value in optional.items() if value}
+
+
+class Hover(NamedTuple):
+    """The memories about a word. Lines count from 1; columns from 0, in code points."""
+
+    hits: tuple[Hit, ...]
+    line: int
+    start: int
+    end: int
+
+
+class Mark(NamedTuple):
+    """A memory at one of its anchors. `line` holds the symbol's name or starts the passage, else is 1."""
+
+    hit: Hit
+    finding: Finding
+    line: int
 
 
 class LayerName(StrEnum):

@@ -9,9 +9,31 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from postil.markdown.steps import Step
 from postil.model.memory import Memory, plain
 from postil.model.params import is_secret
+
+
+class Block(NamedTuple):
+    """A fenced shell block. `line` and `end` are those of its fences, and `script` is what would run."""
+
+    line: int
+    end: int
+    language: str
+    script: str
+
+
+class Step(NamedTuple):
+    number: int
+    """Counts from 1, whatever numbers were typed."""
+    title: str
+    line: int
+    end: int
+    """Its last line."""
+    text: str
+    """The Markdown of those lines."""
+    blocks: tuple[Block, ...] = ()
+    section: str | None = None
+    """The heading above it, unless that is the playbook's title."""
 
 
 class StepState(StrEnum):
@@ -30,6 +52,19 @@ class Command(NamedTuple):
 
     script: str
     environment: dict[str, str]
+    warning: str | None
+
+
+class Launch(NamedTuple):
+    """A step's command, ready for an editor's terminal. `shown` has the params, with secrets hidden."""
+
+    title: str
+    script: str
+    language: str
+    argv: list[str]
+    environment: dict[str, str]
+    shown: list[str]
+    cwd: str
     warning: str | None
 
 

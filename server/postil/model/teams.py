@@ -1,9 +1,10 @@
-"""How a team stands on this machine: what `postil team` reports."""
+"""What `postil team` and `postil promote` report."""
 
-from datetime import datetime
 from typing import Any, NamedTuple
 
-from postil.store.teams import Team
+from postil.model.memory import Scope
+
+TEAM_NAME = r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)$)[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
 
 
 class TeamStatus(NamedTuple):
@@ -34,18 +35,25 @@ class TeamStatus(NamedTuple):
         return self._asdict() | {"kept": [*self.kept]}
 
 
-def status_of(team: Team, serving: bool, present: datetime) -> TeamStatus:
-    standing = TeamStatus(team.name, team.source, True, serving)
-    if (copy := team.copy()) is None:
-        return standing
-    folder = team.folder(copy)
-    return standing._replace(
-        path=str(folder.folder),
-        repository=copy.commit and str(team.clone),
-        memories=len(folder.scan().stamps),
-        branch=copy.branch,
-        commit=copy.commit,
-        synced=copy.commit and copy.synced,
-        age=copy.commit and copy.age(present),
-        error=copy.failure,
-    )
+class Promotion(NamedTuple):
+    id: str
+    title: str
+    scope: Scope
+    path: str
+    """Relative to the workspace, or to the team's repository."""
+    message: str
+    """What happened and what to do next, in plain text."""
+    warnings: tuple[str, ...] = ()
+    team: str | None = None
+    repository: str | None = None
+    branch: str | None = None
+    commands: tuple[str, ...] = ()
+    """For the user to run: Postil pushes nothing."""
+    url: str | None = None
+    """Where to open the pull request after the push."""
+    replaces: str | None = None
+    """The title of the team's memory whose file the branch overwrites."""
+
+    def to_json(self) -> dict[str, Any]:
+        lists = {"warnings": [*self.warnings], "commands": [*self.commands]}
+        return self._asdict() | lists | {"scope": self.scope.value}

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 Clock = Callable[[], datetime]
 
+UNKNOWN_TIME = -(2**62)
 _MONTHS = "january february march april may june july august september october november december".split()
 _SPAN_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "mo": 30 * 86400, "y": 365 * 86400}
 _TIME = (
@@ -98,3 +99,7 @@ def before(present: datetime, seconds: float) -> datetime:
         return present - timedelta(seconds=seconds)
     except OverflowError:
         return datetime.min.replace(tzinfo=UTC)
+
+
+def micros(moment: datetime | None) -> int:
+    return UNKNOWN_TIME if moment is None else round(moment.timestamp() * 1_000_000)

@@ -2,7 +2,10 @@
 
 import json
 import re
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 CJK = "\u1100-\u11ff\u3005\u3040-\u30ff\u3130-\u318f\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _WIDE = f"[{CJK}\u3000-\u303f\uff00-\uffef\U00020000-\U0003134f]"
@@ -23,4 +26,19 @@ def quarters(text: str) -> int:
 
 
 def tokens(data: Any) -> int:
-    return -(-quarters(compact(data)) // 4)
+    return -(-cost(data) // 4)
+
+
+def cost(data: Any) -> int:
+    """Return what the data costs as JSON, in quarter tokens."""
+    return quarters(compact(data))
+
+
+def take(rows: Iterable[T], tokens: int, as_json: Callable[[T], Any] = lambda row: row) -> list[T]:
+    """The rows that fit a budget as a JSON list, in order. One that is too large is passed over."""
+    room, kept = tokens * 4 - 1, []
+    for row in rows:
+        if (size := cost(as_json(row)) + 1) <= room:
+            room -= size
+            kept.append(row)
+    return kept

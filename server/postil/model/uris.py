@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 
 def path_of(uri: str, *, windows: bool = os.name == "nt") -> str | None:
-    """None for what is no file of this machine, such as an untitled buffer."""
+    """Return a URI's path, or None for what is no file of this machine, such as an untitled buffer."""
     try:
         scheme, host, path, _, _ = urlsplit(uri)
     except ValueError:
@@ -23,14 +23,6 @@ def path_of(uri: str, *, windows: bool = os.name == "nt") -> str | None:
     elif host:
         path = f"//{unquote(host)}{path}"
     return path.replace("/", "\\")
-
-
-def file_of(uri: str) -> str | None:
-    """One path for all of a file's spellings."""
-    if not (path := path_of(uri)):
-        return None
-    folder, name = os.path.split(path)
-    return os.path.realpath(path) if os.path.isdir(path) else os.path.join(os.path.realpath(folder), name)
 
 
 @lru_cache(maxsize=2048)

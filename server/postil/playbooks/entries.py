@@ -7,13 +7,14 @@ from typing import Any
 from postil.authoring.author import Author
 from postil.library.library import Library
 from postil.markdown.edit import compose
-from postil.model.entry_value import value_body
+from postil.model.entry import DEEPEST, Entry, Node, value_body
 from postil.model.errors import BadCall
 from postil.model.escape import one_line
 from postil.model.fields import FIELDS
+from postil.model.in_force import status_of
 from postil.model.memory import Kind, Memory, Scope, Sensitivity, State, Status, Tier
 from postil.model.results import Usage
-from postil.playbooks.entry import DEEPEST, Entry, Node, checked, grow
+from postil.playbooks.entry import checked, grow
 from postil.playbooks.keys import Keys
 from postil.store import file_names, writes
 from postil.store.trash import Trash
@@ -27,11 +28,11 @@ class Entries:
         self._author, self._keys = Author(library), Keys(library)
 
     def get(self, playbook: str, key: str) -> Entry:
-        """As its file is now, archived or not. No access is counted."""
+        """Return an entry as its file is now, archived or not. No access is counted."""
         return self._keys.required(self._keys.playbook(playbook), key)
 
     def read(self, playbook: str, key: str) -> tuple[Entry, Usage]:
-        """As `get`, but it counts as an access. The usage is that before this one."""
+        """Return an entry and its usage so far, and count this as an access."""
         entry = self.get(playbook, key)
         entry.value()
         usage = self.usage([entry])[0]
@@ -105,7 +106,7 @@ class Entries:
         found = [
             each
             for each in self._keys.every(self._keys.playbook(playbook))
-            if archived in (None, each.memory.archived or each.memory.status is Status.OBSOLETE)
+            if archived in (None, status_of(each.memory) is Status.OBSOLETE)
             and tier in (None, each.tier)
             and type in (None, each.type)
             and state in (None, each.memory.state)
@@ -117,7 +118,7 @@ class Entries:
         return sorted(found, key=lambda each: (each.age, each.key))
 
     def by_priority(self, playbook: str, any_tag: Collection[str] = ()) -> list[Entry]:
-        """Those not archived: the highest first, then the newest."""
+        """Return the entries that are not archived: the highest priority first, then the newest."""
         return sorted(self.search(playbook, any_tag=any_tag), key=lambda each: -each.priority)
 
     def by_tier(
@@ -128,7 +129,7 @@ class Entries:
         return {tier: [each for each in entries if each.tier is tier][:most] for tier in tiers}
 
     def tree(self, playbook: str, root: str | None = None, depth: int = DEEPEST) -> list[Node]:
-        """Those not archived, under their parents; with `root`, those below that key."""
+        """Return the entries that are not archived, under their parents; with `root`, those below that key."""
         if root is not None:
             self.get(playbook, root)
         return grow(self.by_priority(playbook), root, max(1, min(depth, DEEPEST)))

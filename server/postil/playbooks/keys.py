@@ -8,9 +8,9 @@ from typing import Any
 from postil.library.library import Library
 from postil.library.references import Name
 from postil.library.view import View
+from postil.model.entry import Entry
 from postil.model.errors import NotFound
 from postil.model.memory import Kind, Memory, Sensitivity
-from postil.playbooks.entry import Entry
 from postil.search.conditions import every, has
 from postil.search.schema import Facet
 from postil.store import file_names, writes
@@ -80,7 +80,7 @@ class Keys:
         return self._library.ask(walk)
 
     def find(self, playbook: Memory, key: str) -> Entry | None:
-        """From the disk, because another process may have written it since the index last looked."""
+        """Read an entry from the disk, because another process may have written it since the index last looked."""
         indexed = {each.file: each for each in self._indexed(playbook, key)}
         folder_name, stem = file_names.of_entry(playbook.scope, playbook.id, key)
         found = []
@@ -112,7 +112,7 @@ class Keys:
 
 
 def _distinct(memories: Iterable[Memory]) -> list[Entry]:
-    """Of several with one key, say after a merge: the most personal, the most guarded, the last written."""
+    """Keep one entry a key, as a merge may leave several: the most personal, the most guarded, the last written."""
 
     def rank(memory: Memory) -> tuple[Any, ...]:
         written = memory.touched

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from postil.authoring.journal import Journal
@@ -12,15 +13,17 @@ from postil.library.library import Library
 from postil.library.references import Name
 from postil.library.view import View
 from postil.markdown.credentials import masked
-from postil.markdown.steps import MOST_PARTS, Step, steps
+from postil.markdown.shell import placeholders
+from postil.markdown.steps import MOST_PARTS, steps
 from postil.model import values
 from postil.model.errors import BadCall, Denied, Refused
-from postil.model.escape import inline, visible
+from postil.model.escape import inline, one_line, visible
 from postil.model.memory import Kind, Memory, Scope, Status
 from postil.model.params import is_secret, require_harmless, settle
 from postil.model.results import Review
-from postil.model.run import Command, Run, StepState, keys_of
+from postil.model.run import Command, Launch, Run, Step, StepState, keys_of
 from postil.model.times import iso
+from postil.playbooks.terminal import Terminal
 
 
 class _Progress(NamedTuple):
@@ -47,6 +50,8 @@ class Runs:
 
     def __init__(self, library: Library) -> None:
         self._library, self._ledger = library, library.ledger
+        self._terminals: dict[str, Terminal] = {}
+        """By playbook, what the steps that an editor launched have left for the next."""
 
     def get(self, reference: str) -> Run:
         """The playbook with its latest run, if it has had one."""
@@ -72,6 +77,8 @@ class Runs:
         """Begin afresh; with `resume`, an unfinished run keeps its progress and the values that it has."""
         run = self.ready(reference, restart=not resume)
         given = settle(run.playbook, {**run.params, **(params or {})})
+        if not (run.active and run.params == given):
+            self._terminals.pop(run.playbook.uid, None)
 
         def started(old: _Progress) -> _Progress:
             return (old if resume and not old.finished else self._fresh())._replace(params=given)
@@ -85,6 +92,8 @@ class Runs:
             state = values.choice(StepState, state)
         except ValueError as error:
             raise BadCall(f"state: {error}.") from None
+        if terminal := self._terminals.get(run.playbook.uid):
+            folder = terminal.take_up()
         key = keys_of(run.steps)[_step(run, step).number - 1]
         return self._change(
             run, lambda old: old._replace(states=old.states | {key: state}, folder=folder or old.folder)
@@ -115,11 +124,37 @@ class Runs:
             raise Refused(f"{playbook.path} needs {', '.join(lacking)}. Start the run, and give the values.")
         return Command(script, dict(run.params), run.warning)
 
+    def terminal(self, run: Run) -> Terminal:
+        """A new shell for the run's commands, in the folder where they last left it."""
+        return Terminal(
+            self._library.root or Path.cwd(), run.folder, run.params, self._library.scopes.home.cache
+        )
+
+    def launch(self, reference: str, step: int) -> Launch:
+        """Prepare a step for an editor's terminal. `mark` then takes up its folder and variables."""
+        run = self.get(reference)
+        script, params, warning = self.command(reference, step)
+        terminal = self._terminals.setdefault(run.playbook.uid, self.terminal(run))
+        given = {name: terminal.environment.get(name, value) for name, value in params.items()}
+        blanks = ", ".join([*placeholders(script), *(f"${name}" for name in terminal.unset(script))])
+        language = run.steps[step - 1].blocks[0].language
+        return Launch(
+            one_line(run.steps[step - 1].title),
+            script,
+            language,
+            terminal.command_line(script, language),
+            dict(terminal.environment.items() - os.environ.items()) | given,
+            [f"{name}={'(hidden)' if is_secret(name) else one_line(value)}" for name, value in given.items()],
+            os.path.normpath(terminal.root / terminal.folder),
+            " ".join(filter(None, [warning, blanks and f"Nothing fills in {blanks}."])) or None,
+        )
+
     def abandon(self, reference: str) -> Run:
         """Drop the progress and the values, and leave no checkpoint."""
         self._library.caller.require_writer()
         run = self.get(reference)
         self._ledger.change_run(run.playbook, lambda _: None)
+        self._terminals.pop(run.playbook.uid, None)
         return _with(run, None)
 
     def ready(self, reference: str | Run, *, restart: bool | None = None) -> Run:
@@ -139,7 +174,10 @@ class Runs:
         return _Progress(iso(self._library.clock().replace(microsecond=0)), {}, {})
 
     def _change(self, run: Run, change: Callable[[_Progress], _Progress]) -> Run:
-        """Only the transaction that finishes a run leaves the checkpoint, however many editors have it open."""
+        """Store a run's progress.
+
+        Only the transaction that finishes it leaves the checkpoint, however many editors have it open.
+        """
         finishes = False
 
         def changed(saved: str | None) -> str:
@@ -152,6 +190,8 @@ class Runs:
             return json.dumps((progress if is_over else progress._replace(finished=None))._asdict())
 
         run = _with(run, _Progress.read(self._ledger.change_run(run.playbook, changed)))
+        if not run.active:
+            self._terminals.pop(run.playbook.uid, None)
         return replace(run, checkpoint=self._checkpoint(run).id) if finishes else run
 
     def _checkpoint(self, run: Run) -> Memory:

@@ -26,8 +26,8 @@ _SAVE = "import json, os, sys; json.dump([os.getcwd(), dict(os.environ)], open(s
 
 
 class Terminal:
-    def __init__(self, root: Path | None, folder: str, params: Mapping[str, str]) -> None:
-        self._root = root or Path.cwd()
+    def __init__(self, root: Path, folder: str, params: Mapping[str, str], cache: Path) -> None:
+        self.root, self._state = root, cache / f"step-{os.urandom(16).hex()}.json"
         self.folder = folder
         """Relative to the root, while it is inside."""
         self.environment = {**os.environ, **params}
@@ -40,63 +40,54 @@ class Terminal:
         return [name for name in used if name not in known and not re.fullmatch(_SHELLS_OWN, name)]
 
     def run(self, script: str, language: str) -> int:
-        """Its exit status. It stops at the first command that fails."""
-        with tempfile.TemporaryDirectory(prefix="postil-") as scratch:
-            state = Path(scratch, "state.json")
-            # Ctrl-C is the command's to handle. Piped input holds the person's answers, and is not its to read.
-            before = signal.signal(signal.SIGINT, lambda *_: None)
-            try:
-                stdin = None if sys.stdin.isatty() else subprocess.DEVNULL
-                status = subprocess.call(
-                    command_line(script, language, state),
-                    cwd=self._root / self.folder,
-                    env=self.environment,
-                    stdin=stdin,
-                )
-            except OSError as error:
-                raise Refused(f"The command could not be started: {error}. Run it by hand.") from None
-            finally:
-                signal.signal(signal.SIGINT, before)
-            self.take_up(state)
+        """Run a script until a command fails, and return its exit status."""
+        # Ctrl-C is the command's to handle. Piped input holds the person's answers, and is not its to read.
+        before = signal.signal(signal.SIGINT, lambda *_: None)
+        stdin = None if sys.stdin.isatty() else subprocess.DEVNULL
+        try:
+            with tempfile.TemporaryDirectory(prefix="postil-") as scratch:
+                self._state = Path(scratch, "state.json")
+                argv = self.command_line(script, language)
+                status = subprocess.call(argv, cwd=self.root / self.folder, env=self.environment, stdin=stdin)
+                self.take_up()
+        except OSError as error:
+            raise Refused(f"The command could not be started: {error}. Run it by hand.") from None
+        finally:
+            signal.signal(signal.SIGINT, before)
         return status if status >= 0 else 128 - status
 
-    def take_up(self, state: Path) -> None:
-        """Go on with the folder and variables that a command has saved, if it got that far."""
+    def take_up(self) -> str:
+        """Go on with the folder and variables that a command has saved, if it got that far. Return the folder."""
         with contextlib.suppress(OSError, ValueError):
-            folder, self.environment = json.loads(state.read_text())
-            inside = Path(folder).is_relative_to(self._root)
-            self.folder = os.path.relpath(folder, self._root) if inside else folder
+            folder, self.environment = json.loads(self._state.read_text())
+            self._state.unlink()
+            inside = Path(folder).is_relative_to(self.root)
+            self.folder = os.path.relpath(folder, self.root) if inside else folder
+        return self.folder
 
-
-def placeholders(script: str) -> list[str]:
-    """Blanks such as `<pod name>`, which a shell would take for redirections."""
-    unquoted = re.sub(r"""'[^'\n]*'|"[^"\n]*"|(?s:<<.*)""", "", script)
-    return list(dict.fromkeys(re.findall(r"<[A-Za-z][\w -]{0,60}(?<! )>", unquoted)))
+    def command_line(self, script: str, language: str) -> list[str]:
+        """Return the words that run a script. A POSIX shell then saves its folder and variables for `take_up`."""
+        if language in POWERSHELLS:
+            return [
+                _program("pwsh", "powershell"),
+                "-NoProfile",
+                "-Command",
+                f"$ErrorActionPreference = 'Stop'\n{script}",
+            ]
+        shell = _program(*([language] if language in ("zsh", "ksh") else []), "bash", "sh")
+        options = ["-e"] if Path(shell).stem == "sh" else ["-e", "-o", "pipefail"]
+        exports = "".join(f"export {name} || true\n" for name in _assigned(script))
+        save = shlex.join([sys.executable, "-I", "-c", _SAVE, str(self._state)])
+        return [
+            shell,
+            *options,
+            "-c",
+            f"eval {shlex.quote(script)}\n{{ set +ex\n{exports}{save}\n}} 2>/dev/null\nexit 0",
+        ]
 
 
 def _assigned(script: str) -> list[str]:
     return list(dict.fromkeys(first or second for first, second in re.findall(_ASSIGNED, script)))
-
-
-def command_line(script: str, language: str, state: Path) -> list[str]:
-    """What runs a script. A POSIX shell then saves its folder and variables in `state`."""
-    if language in POWERSHELLS:
-        return [
-            _program("pwsh", "powershell"),
-            "-NoProfile",
-            "-Command",
-            f"$ErrorActionPreference = 'Stop'\n{script}",
-        ]
-    shell = _program(*([language] if language in ("zsh", "ksh") else []), "bash", "sh")
-    options = ["-e"] if Path(shell).stem == "sh" else ["-e", "-o", "pipefail"]
-    exports = "".join(f"export {name} || true\n" for name in _assigned(script))
-    save = shlex.join([sys.executable, "-I", "-c", _SAVE, str(state)])
-    return [
-        shell,
-        *options,
-        "-c",
-        f"eval {shlex.quote(script)}\n{{ set +ex\n{exports}{save}\n}} 2>/dev/null\nexit 0",
-    ]
 
 
 def _program(*names: str) -> str:

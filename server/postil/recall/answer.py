@@ -11,12 +11,13 @@ from postil.model.memory import Kind, Memory
 from postil.model.query import DEFAULT_BUDGET, DEFAULT_LIMIT, Query
 from postil.model.results import Detail, Hit, Recall
 from postil.recall import budget, ranking
-from postil.recall.matching import Candidate, matches, workspace_path
+from postil.recall.matching import Candidate, matches
 from postil.recall.syntax import keywords, read_syntax
 from postil.recall.workspaces import SearchedWorkspace, workspace_counts
 from postil.search import conditions, passage
 from postil.search.query_terms import interpret
 from postil.search.schema import Facet
+from postil.store.files import relative
 
 _ECHO = 200
 _PROBLEMS = 3
@@ -43,7 +44,7 @@ def answer(places: Sequence[SearchedWorkspace], query: Query, *, everything: boo
         return any(place.finder.count(conditions.has(facet, [value])) for place in places)
 
     query, phrases = read_syntax(query, library.clock(), in_use)
-    query = replace(query, file=workspace_path(library, query.file)) if query.file else query
+    query = replace(query, file=relative(library.root, query.file, resolve=True)) if query.file else query
     if query.is_briefing and not everything and not echo.strip():
         from postil.recall.briefing import briefing
 
@@ -106,7 +107,7 @@ def _ranked(candidates: list[Candidate], query: Query) -> list[Candidate]:
 
 
 def _collapsed(ranked: list[Candidate]) -> list[Candidate]:
-    """Of memories that say the same, word for word, the best stands for all."""
+    """Keep only the best of memories that say the same, word for word."""
     by_title: dict[str, list[Candidate]] = {}
     distinct = []
     for each in ranked:

@@ -7,17 +7,19 @@ from pathlib import PurePosixPath
 
 from postil.library.library import Library
 from postil.library.view import View
+from postil.model.checkpoints import DIGESTED
 from postil.model.memory import Kind, Memory, Scope, Status
 from postil.model.query import DEFAULT_LIMIT, Query
 from postil.model.results import Briefing, Detail, Hit, Recall
+from postil.model.times import micros
 from postil.recall import ranking
 from postil.recall.checkpoints import is_elsewhere
-from postil.recall.digest import DIGESTED, digest
+from postil.recall.digest import digest
 from postil.recall.filters import condition_for
 from postil.recall.layers import Layers
 from postil.recall.workspaces import SearchedWorkspace, workspace_counts
 from postil.search.conditions import among, every, has
-from postil.search.schema import Facet, Flag, key_of, micros
+from postil.search.schema import Facet, Flag, key_of
 
 _CHECKPOINTS = 5
 _MOST_SHOWN = 200
@@ -25,7 +27,7 @@ _MOST_SHOWN = 200
 
 def briefing(places: Sequence[SearchedWorkspace], query: Query) -> Recall:
     library, view, _ = places[0]
-    layers = Layers(library)
+    layers = Layers(library, view)
     identity, five = layers.identity(), layers.all()
     windowed = query.since or query.until
     limit = query.limit if query.limit is not None else sys.maxsize if windowed else _CHECKPOINTS
@@ -99,7 +101,7 @@ def bearing_on_branch(library: Library, view: View, query: Query) -> list[Memory
     changed = library.changed_files()
     places = {str(above) for path in changed for above in PurePosixPath(path).parents} | changed
     near = view.select(Facet.FILE, places) + view.select(Facet.FLAG, [Flag.GLOB]) if changed else []
-    memories = view.current({each.uid: each for each in near}.values(), library.clock())
+    memories = view.current(dict.fromkeys(near), library.clock())
     memories = [
         each
         for each in memories

@@ -1,34 +1,16 @@
 """The token budget. It bounds the whole reply: long texts shrink first, then the least is dropped."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
 
 from postil.model.errors import BadCall
 from postil.model.results import Briefing, Detail, Digest, Hit, Layer, Recall
-from postil.model.tokens import compact, quarters
+from postil.model.tokens import cost
 from postil.search.passage import SNIPPET, best_passage
-
-T = TypeVar("T")
 
 SMALLEST_HIT = 40
 """In tokens: its keys alone."""
 _STEP = 0.7
-
-
-def cost(data: Any) -> int:
-    """In quarter tokens."""
-    return quarters(compact(data))
-
-
-def take(rows: Iterable[T], tokens: int, as_json: Callable[[T], Any] = lambda row: row) -> list[T]:
-    """The rows that fit a budget as a JSON list, in order. One that is too large is passed over."""
-    room, kept = tokens * 4 - 1, []
-    for row in rows:
-        if (size := cost(as_json(row)) + 1) <= room:
-            room -= size
-            kept.append(row)
-    return kept
 
 
 def fit(reply: Recall, budget: int, wanted: Sequence[tuple[int, str]] = ()) -> Recall:

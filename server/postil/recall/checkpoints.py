@@ -1,51 +1,17 @@
-"""Checkpoints by what they recorded, which the index cannot filter or order by."""
+"""The latest checkpoints of a project, in the order that they were written."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
 
-from postil.model import values
+from postil.model.checkpoints import CheckpointFilter
 from postil.model.memory import Kind, Memory, Scope
 from postil.model.query import Query
 from postil.model.results import Recall
-from postil.search.schema import micros
+from postil.model.times import micros
 from postil.store.teams import main_tree
 
 _FIRST_DEPTH = 20
-
-
-class CheckpointFilter(NamedTuple):
-    """Each that is given must match."""
-
-    type: str | None = None
-    file: str | None = None
-    """The end of a changed file's path."""
-    symbol: str | None = None
-    tool: str | None = None
-
-    def fit(self, memory: Memory) -> bool:
-        symbols = (
-            *values.words(memory.extra.get("symbols")),
-            *(each.symbol or "" for each in memory.anchors),
-        )
-        files = (*(memory.git.files if memory.git else ()), *(each.path for each in memory.anchors))
-        file = (self.file or "").replace("\\", "/").removeprefix("./")
-        return (
-            self.type in (None, memory.extra.get("type", "checkpoint"))
-            and self.tool in (None, tool_of(memory))
-            and (not file or any(f"/{each}".endswith(f"/{file}") for each in files))
-            and (not self.symbol or any(_ends(each, self.symbol) for each in symbols))
-        )
-
-
-def _ends(symbol: str, name: str) -> bool:
-    return f".{symbol}".casefold().endswith(f".{name}".casefold())
-
-
-def tool_of(checkpoint: Memory) -> str | None:
-    """The program that saved it."""
-    return str(checkpoint.extra.get("tool") or "") or checkpoint.origin or checkpoint.source
 
 
 def project_of(memory: Memory) -> str | None:

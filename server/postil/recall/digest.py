@@ -10,8 +10,6 @@ from postil.model.memory import Memory
 from postil.model.results import Digest
 from postil.search.analysis import STOP_WORDS, stem
 
-DIGESTED = 10
-"""From this many checkpoints on, a briefing has a digest."""
 _MOST = 5
 _BLOCKED = r"(?i)\b(?:blocked|blockers?|blocking us|stuck|waiting (?:on|for)|held up)\b"
 _UNBLOCKED = r"(?i)\b(?:no|not|no longer|was|were) (?:blocked|blockers?|stuck)\b|blockers?:\W*(?:none|n/a)"

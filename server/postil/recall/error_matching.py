@@ -40,11 +40,11 @@ def _symptoms_in(view: View) -> "Derived[Symptoms | None]":
 
 
 def _at_frames(library: Library, view: View, text: str) -> list[tuple[Memory, float]]:
-    """Each memory's best frame. A narrow anchor counts for more, as does a frame near the fault."""
-    from postil.library.at_code import CODE, FILE, GLOB
+    """Score each memory's best frame. A narrow anchor counts for more, as does a frame near the fault."""
+    from postil.library.at_code import CODE, FILE, GLOB, MemoriesAtCode
     from postil.recall.stack_frames import located
 
-    margin, best = library.margin, dict[str, tuple[Memory, float]]()
+    margin, best = library.part(MemoriesAtCode), dict[str, tuple[Memory, float]]()
     if not library.live:
         library.code.name_index.expire()
     for depth, frame in enumerate(located(text, library.code)):

@@ -3,8 +3,9 @@
 import os
 
 from postil.library.library import Library
+from postil.library.view import View
 from postil.model.errors import Conflict, NotFound, Refused
-from postil.model.memory import Memory, Scope, Status
+from postil.model.memory import Memory, Scope
 from postil.model.problem import Severity
 from postil.model.results import Layer, LayerName
 from postil.store.shelf import Folder
@@ -13,8 +14,8 @@ from postil.store.shelf import Folder
 class Layers:
     """A layer that cannot be read fails the call: it is never reported as unset."""
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    def __init__(self, library: Library, view: View | None = None) -> None:
+        self._library, self._view = library, view
 
     def all(self) -> dict[LayerName, Layer | None]:
         return {name: self.get(name) for name in LayerName}
@@ -68,7 +69,8 @@ class Layers:
 
     def _layer(self, scope: Scope, file_name: str) -> Layer | None:
         """Several teams' instructions are joined."""
-        memories = [each for each in self._memories(scope, file_name) if each.status is not Status.OBSOLETE]
+        library, memories = self._library, self._memories(scope, file_name)
+        memories = memories and (self._view or library.view()).current(memories, library.clock())
         if not memories:
             return None
         first = memories[0]

@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from postil.library.library import Library
 from postil.library.references import Name
 from postil.library.versions import Versions
 from postil.library.view import View
@@ -14,12 +13,13 @@ from postil.model.anchor import Anchor
 from postil.model.errors import BadCall
 from postil.model.memory import Kind, Memory
 from postil.model.query import Query
+from postil.model.times import micros
 from postil.recall.filters import condition_for
 from postil.recall.workspaces import SearchedWorkspace
 from postil.search import conditions
 from postil.search.conditions import Condition, among, every
 from postil.search.query_terms import QueryTerm
-from postil.search.schema import Facet, Flag, key_of, micros
+from postil.search.schema import Facet, Flag, key_of
 from postil.search.scoring import Match, Search
 from postil.store import files
 
@@ -63,7 +63,7 @@ class Matches(NamedTuple):
 def matches(
     place: SearchedWorkspace, query: Query, sought: Sequence[QueryTerm] | None, phrases: list[str], depth: int
 ) -> Matches:
-    """At least the best `depth`. `sought` is None for a listing."""
+    """Return a query's best matches, at least `depth` of them. `sought` is None for a listing."""
     library, view, finder = place
     present = library.clock()
     moment, strict = query.as_of or present, query.as_of is not None
@@ -178,7 +178,9 @@ class _Found:
 
     def add_meaning(self, query: Query, sought: Sequence[QueryTerm]) -> str | None:
         """Returns a note for the caller, if there is one."""
-        meaning, finder = self._place.library.semantic, self._place.finder
+        from postil.library.semantic import Semantic
+
+        meaning, finder = self._place.library.part(Semantic), self._place.finder
         narrowed = not replace(query, text="", raw=False).is_briefing or query.since or query.until
         if near := meaning.similarity(
             finder, query.text, sought, finder.keys(self._passing) if narrowed else None
@@ -194,7 +196,7 @@ class _Found:
         return meaning.note
 
     def _rate(self, keys: Collection[int]) -> list[Match]:
-        """Those of these memories that pass the filters. They count as matches, whatever their own words."""
+        """Add those of these memories that pass the filters as matches, whatever their own words."""
         keys = [key for key in keys if key not in self._hidden]
         rated = self._search.rate(every([self._passing, among(keys)]), len(keys)) if keys else []
         self._wordless.update(match.key for match in rated if not match.relevance)
@@ -241,7 +243,7 @@ def _age(memory: Memory) -> int:
 def _nearest(place: SearchedWorkspace, query: Query) -> dict[int, int]:
     """The memories about `query.at`, each with its place in line."""
     library, anchor = place.library, Anchor.typed(query.at or "")
-    path = workspace_path(library, anchor.path)
+    path = files.relative(library.root, anchor.path, resolve=True)
     if path is None:
         if query.all_workspaces:
             return {}
@@ -258,13 +260,9 @@ def _nearest(place: SearchedWorkspace, query: Query) -> dict[int, int]:
         if not named:
             raise BadCall(f"at: {path} defines no {anchor.symbol}. Give PATH or PATH:LINE.")
         line = named[0].lines[0]
-    memories = library.margin.at(place.view, path, line)
+    from postil.library.at_code import MemoriesAtCode
+
+    memories = library.part(MemoriesAtCode).at(place.view, path, line)
     if not memories and tells_of_files and not os.path.exists(os.path.join(library.root or "", path)):
         raise BadCall(f"at: the workspace has no {path}. Give PATH or PATH:LINE, from the workspace's root.")
     return {key_of(memory): number for number, memory in reversed(list(enumerate(memories)))}
-
-
-def workspace_path(library: Library, path: str) -> str | None:
-    """A path from the root, or an absolute one, as anchors spell it. None if it leads outside."""
-    real = files.inside(library.root, path) if library.root else None
-    return real.relative_to(library.root).as_posix() if real and library.root else None

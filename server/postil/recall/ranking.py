@@ -29,7 +29,7 @@ _MOST_CHANGED_FILES = 200
 
 
 def factors(library: Library, view: View, memories: Sequence[Memory], query: Query) -> list[dict[str, float]]:
-    """For each memory, what multiplies its relevance, term by term."""
+    """Return what multiplies each memory's relevance, term by term."""
     present = query.as_of or library.clock()
     anchors = [anchor for each in memories for anchor in each.anchors]
     changed = library.changed_files(anchors) if anchors and len(memories) + query.explain > 1 else frozenset()

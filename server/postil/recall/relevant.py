@@ -1,4 +1,4 @@
-"""What bears on a project, when there is no query to match."""
+"""The memories most relevant to a project, when there is no query to match."""
 
 import sys
 from dataclasses import replace

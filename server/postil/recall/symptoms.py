@@ -21,14 +21,14 @@ _WORDS_A_LOSS = 7
 
 
 def _words(text: str) -> list[str]:
-    """Without what varies between two occurrences of one error. Error codes stay."""
+    """Return an error's words, without what varies between two occurrences of one error. Error codes stay."""
     found = _WORD.findall(_VARYING.sub(" ", text))
     return [word.casefold() for word in found if not any(map(str.isdigit, word)) or _CODE.fullmatch(word)]
 
 
 @lru_cache(maxsize=20_000)
 def _pattern(symptom: str) -> tuple[list[str], set[str], str]:
-    """Its words, those among them that may be values, and its text as it would be quoted."""
+    """Return a symptom's words, those among them that may be values, and its text as it would be quoted."""
     words = _words(_PLACEHOLDER.sub(" ", symptom[:2000]))
     values = {word for found in _QUOTED.finditer(symptom[:2000]) for word in _words(found[0])}
     return (
@@ -67,7 +67,10 @@ class _Error:
             self.places.setdefault(word, []).append(place)
 
     def shows(self, symptom: str) -> float:
-        """From 0 to 1. Its words must come in order and close together; a long one may lose a few."""
+        """Score from 0 to 1 how well an error shows a symptom.
+
+        Its words must come in order and close together; a long one may lose a few.
+        """
         words, values, literal = _pattern(symptom)
         present = [word for word in words if word in self.places]
         fixed = sum(word not in values for word in words)

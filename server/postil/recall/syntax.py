@@ -91,5 +91,5 @@ def read_syntax(
 
 
 def keywords(query: Query) -> str:
-    """Of a log, what is not the frame of every stack trace: no folders, file endings or stock phrases."""
+    """Return a log's words, less what every stack trace has: folders, file endings and stock phrases."""
     return re.sub(_TRACE_NOISE, " ", query.text) if query.raw else query.text

@@ -1,4 +1,4 @@
-"""The workspaces of one search."""
+"""The workspaces of one search: the editor's other folders, or all of the user's with `--workspace all`."""
 
 from collections.abc import Sequence
 from pathlib import Path

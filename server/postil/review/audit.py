@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping
 
-from postil.editing.buffers import saved_text
 from postil.library.library import Library
 from postil.model.anchor import Finding
 from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem
 from postil.review.catalog import Catalog
-from postil.review.rules import Inspection, findings_of, is_judged
+from postil.review.rules import Inspection
+from postil.store.files import saved_text
 from postil.store.shelf import read_all
 
 
 class Audit:
-    """Of the project's memories, and with `personal` also the user's own. A team's only resolve names."""
+    """The findings and problems of the project's memories, and with `personal` the user's own.
+
+    A team's only resolve names.
+    """
 
     def __init__(self, library: Library, personal: bool) -> None:
         scopes = library.scopes
@@ -32,10 +35,12 @@ class Audit:
         self.catalog = Catalog(library.root, known, library.clock())
         self.memories = [each for each in known if each.scope is not Scope.TEAM]
         # File by file, because only a few stay parsed.
-        anchors = {a for m in self.memories if is_judged(m, self.catalog) for a in m.anchors}
+        anchors = {
+            a for m in self.memories if library.root and not self.catalog.why_unjudged(m) for a in m.anchors
+        }
         judged = {a: library.code.judge(a, follow=True) for a in sorted(anchors, key=lambda a: a.at)}
         self.findings: Mapping[str, list[Finding]] = {
-            each.uid: findings_of(each, self.catalog, judged.__getitem__) for each in self.memories
+            each.uid: self.catalog.findings(each, judged.__getitem__) for each in self.memories
         }
         self.problems: Mapping[str, list[Problem]] = {
             each.uid: Inspection(each, text_of(each), self.catalog).problems(
@@ -46,5 +51,5 @@ class Audit:
 
 
 def text_of(memory: Memory) -> str:
-    """With `\\n` for every line end."""
+    """Return a memory's whole file, with `\n` for every line end."""
     return saved_text(memory.file) or memory.body

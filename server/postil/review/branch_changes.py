@@ -6,10 +6,11 @@ from difflib import SequenceMatcher, unified_diff
 from functools import cache, cached_property
 
 from postil.markdown.credentials import masked
-from postil.markdown.steps import Step, steps
+from postil.markdown.steps import steps
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.memory import CheckLevel, Kind, Memory, Scope
 from postil.model.report import Change, Report
+from postil.model.run import Step
 from postil.review.merge_base import MergeBase
 from postil.review.rules import level_of
 from postil.store.scopes import FOLDER
@@ -33,7 +34,11 @@ class Changes:
                 playbooks += _playbook(old, memory)
             if old is None:
                 added.append(Change(memory, "added"))
-            elif (why := catalog.dormant(memory)) and not base.catalog.dormant(old):
+            elif (
+                (why := catalog.why_unjudged(memory))
+                and not memory.conflicted
+                and not base.catalog.why_unjudged(old)
+            ):
                 retired.append(self._retired(old, memory, why))
             else:
                 vouched += self._vouched(old, memory)
@@ -56,7 +61,10 @@ class Changes:
 
     @cached_property
     def _rewritten(self) -> set[Anchor]:
-        """Those whose code reads differently or has moved. File by file, because only a few stay parsed."""
+        """Find the anchors whose code reads differently or has moved.
+
+        File by file, because only a few stay parsed.
+        """
         findings = {each for found in self._audit.findings.values() for each in found}
         findings = {each for each in findings if each.anchor.symbol or each.anchor.lines}
         touches, then, now = cache(self._base.touches), self._base.code, self._code
@@ -127,7 +135,7 @@ class Changes:
         return Change(memory, "confirmed", None, heir.at, diff) if old.pin or diff else None
 
     def _is_same_place(self, anchor: Anchor, found: Finding) -> bool:
-        """As a passage is, under new line numbers."""
+        """Say whether two anchors mean one place, as a passage does under new line numbers."""
         now = self._code.judge(anchor)
         return bool(found.lines) and (now.path, now.lines) == (found.path, found.lines)
 
@@ -140,7 +148,7 @@ class Changes:
         return "".join(self._diff(each.anchor) or "" for each in findings if each.drift.doubtful) or None
 
     def _diff(self, anchor: Anchor) -> str | None:
-        """Since it was pinned if git has that, else since the base."""
+        """Return the code's diff since it was pinned if git has that, else since the base."""
         if diff := self._code.diff(anchor):
             return masked(diff)
         old, new = self._base.code.text(anchor) or "", self._code.text(anchor) or ""
@@ -198,7 +206,7 @@ def _commands(step: Step | None) -> str:
 
 
 def _wording(step: Step) -> list[str]:
-    """Without its number, which an inserted step changes."""
+    """Return a step's text without its number, which an inserted step changes."""
     return step.text.split()[1:]
 
 

@@ -1,7 +1,7 @@
 """The memories that a check sees, and how they name each other."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from difflib import get_close_matches
 from functools import cached_property
@@ -10,15 +10,17 @@ from pathlib import Path
 from postil.library.references import Directory, Name
 from postil.library.versions import Chains, Versions, successions
 from postil.library.view import View
-from postil.model.memory import Kind, Memory, Status
-from postil.search.schema import Facet, micros, opening
+from postil.model.anchor import Anchor, Finding
+from postil.model.in_force import counted, why_unjudged
+from postil.model.memory import Memory
+from postil.search.schema import Facet
 
 _SUGGESTIONS = 25
 """How many dead names get a "did you mean". Each costs a pass over all names."""
 
 
 class Catalog:
-    """Of memories read from their files, with no index."""
+    """Looks up names and versions among memories read from their files, with no index."""
 
     def __init__(self, root: Path | None, memories: Sequence[Memory], present: datetime) -> None:
         self.root, self.memories, self.present = root, memories, present
@@ -36,11 +38,8 @@ class Catalog:
         return Chains(successions(self.memories, self.linked)).at(self.present)
 
     def linked(self, target: str, origin: Memory) -> list[Memory]:
-        """A shared memory sees no personal one: its other readers would not have it."""
         name = Name(target, self.root)
-        return name.seen_from(
-            origin, (m for m in self.candidates(name) if m.scope.reach or not origin.scope.reach)
-        )
+        return name.seen_from(origin, self.candidates(name))
 
     def namesakes(self, memory: Memory) -> list[Memory]:
         """The other files of its scope that claim its id."""
@@ -61,21 +60,17 @@ class Catalog:
         near = get_close_matches(word, list(alike), 3, 0.8)
         return next((each for each in near if len(self.linked(each, origin)) == 1), None)
 
-    def dormant(self, memory: Memory) -> str | None:
-        """Why the memory is not in force, so that its drift is not judged."""
-        if successor := self.versions.successor(memory):
-            return f"superseded by {successor.id}"
-        if memory.status is not Status.ACTIVE:
-            return memory.status.value
-        if memory.valid_until and memory.valid_until <= self.present:
-            return "expired"
-        if opening(memory) > micros(self.present):
-            return "not yet valid"
-        return "a checkpoint" if memory.kind is Kind.CHECKPOINT else None
+    def why_unjudged(self, memory: Memory) -> str | None:
+        return why_unjudged(memory, self.versions.successor(memory), self.present)
+
+    def findings(self, memory: Memory, judge: Callable[[Anchor], Finding]) -> list[Finding]:
+        """Judge the memory's anchors, and return the findings that count."""
+        is_judged = memory.anchors and self.root and not self.why_unjudged(memory)
+        return counted(memory, map(judge, memory.anchors)) if is_judged else []
 
     @cached_property
     def cycles(self) -> dict[str, Memory]:
-        """For the uid of each memory in a cycle of `supersedes`, the next one in it. Kosaraju's algorithm."""
+        """Map the uid of each memory in a cycle of `supersedes` to the next one in it, by Kosaraju's algorithm."""
         older: dict[str, list[Memory]] = {}
         newer: dict[str, list[Memory]] = defaultdict(list)
         finished: list[Memory] = []
@@ -100,10 +95,10 @@ class Catalog:
 
 
 class BufferCatalog(Catalog):
-    """Of one memory's unsaved text, among the indexed memories."""
+    """A catalog of one memory's unsaved text, among the indexed memories."""
 
-    def __init__(self, view: View, draft: Memory, present: datetime) -> None:
-        super().__init__(view.root, [draft], present)
+    def __init__(self, view: View, buffer: Memory, present: datetime) -> None:
+        super().__init__(view.root, [buffer], present)
         self._view = view
 
     def candidates(self, name: Name) -> list[Memory]:

@@ -6,7 +6,7 @@ import time
 from functools import lru_cache, partial
 from pathlib import Path
 
-from postil.editing.buffers import Buffers, saved_text
+from postil.editing.buffers import Buffers
 from postil.library.library import Library
 from postil.library.view import View
 from postil.markdown.edit import edit
@@ -18,7 +18,8 @@ from postil.model.memory import Memory
 from postil.model.problem import Problem, Severity
 from postil.review.catalog import BufferCatalog
 from postil.review.fixes import anchor_edits, mended_anchors, resolved
-from postil.review.rules import Inspection, findings_of
+from postil.review.rules import Inspection
+from postil.store.files import saved_text
 
 _SEARCH_SECONDS = 2
 """How long a search for moved code serves the keystrokes that follow it."""
@@ -32,16 +33,16 @@ class UnsavedCheck:
         )
 
     def problems_in(self, file: str | Path, text: str) -> list[Problem]:
-        if not (draft := self._draft(file, text)):
+        if not (buffer := self._buffer(file, text)):
             return []
         if len(text) > limits.MEMORY_BYTES:
             message = f"A memory may hold {limits.MEMORY_BYTES >> 20} MB. Split it into smaller files."
-            return [Problem(draft.path, 1, Severity.ERROR, "limit", message)]
+            return [Problem(buffer.path, 1, Severity.ERROR, "limit", message)]
 
         def inspected(view: View) -> list[Problem]:
-            catalog = BufferCatalog(view, draft, self._library.clock())
-            findings = findings_of(draft, catalog, partial(self._judge_quickly, draft))
-            found = Inspection(draft, text, catalog).problems(findings, self._scopes.config.check)
+            catalog = BufferCatalog(view, buffer, self._library.clock())
+            findings = catalog.findings(buffer, partial(self._judge_quickly, buffer))
+            found = Inspection(buffer, text, catalog).problems(findings, self._scopes.config.check)
             # Until the first index is whole, a link may only seem dead.
             return [each for each in found if each.code != "dead-link" or not self._library.indexing]
 
@@ -49,30 +50,30 @@ class UnsavedCheck:
 
     def fixed(self, file: str | Path, text: str) -> str:
         code, data = self._library.code, text.encode(errors="replace")
-        draft = self._draft(file, text)
-        if draft and draft.conflicted:
+        buffer = self._buffer(file, text)
+        if buffer and buffer.conflicted:
             text = (data := resolved(data, code) or data).decode()
-            draft = self._draft(file, text)
-        if draft:
-            catalog = self._library.ask(lambda view: BufferCatalog(view, draft, self._library.clock()))
-            mended = mended_anchors(findings_of(draft, catalog, partial(code.judge, follow=True)), code)
+            buffer = self._buffer(file, text)
+        if buffer:
+            catalog = self._library.ask(lambda view: BufferCatalog(view, buffer, self._library.clock()))
+            mended = mended_anchors(catalog.findings(buffer, partial(code.judge, follow=True)), code)
             with contextlib.suppress(Refused):
-                return edit(data, anchor_edits(draft, mended)).decode() if mended else text
+                return edit(data, anchor_edits(buffer, mended)).decode() if mended else text
         return text
 
-    def _draft(self, file: str | Path, text: str) -> Memory | None:
+    def _buffer(self, file: str | Path, text: str) -> Memory | None:
         path = os.path.join(self._library.root or "", file)
         drafts, text = Buffers(self._library), text[: limits.MEMORY_BYTES]
-        draft = drafts.read(path, text) or drafts.read(os.path.realpath(path), text)
-        return draft.memory if draft else None
+        buffer = drafts.read(path, text) or drafts.read(os.path.realpath(path), text)
+        return buffer.memory if buffer else None
 
-    def _judge_quickly(self, draft: Memory, anchor: Anchor) -> Finding:
+    def _judge_quickly(self, buffer: Memory, anchor: Anchor) -> Finding:
         """A symbol that is still being typed has not moved, and a search for it would read every file."""
         found = self._library.code.judge(anchor)
-        if not found.drift.doubtful or (anchor.symbol and not anchor.pin and not _is_saved(draft, anchor)):
+        if not found.drift.doubtful or (anchor.symbol and not anchor.pin and not _is_saved(buffer, anchor)):
             return found
         return self._followed(found, time.monotonic() // _SEARCH_SECONDS)
 
 
-def _is_saved(draft: Memory, anchor: Anchor) -> bool:
-    return anchor in parse(saved_text(draft.file)).anchors
+def _is_saved(buffer: Memory, anchor: Anchor) -> bool:
+    return anchor in parse(saved_text(buffer.file)).anchors

@@ -17,14 +17,14 @@ from postil.model.memory import CheckLevel, Memory, Scope
 from postil.model.problem import Problem
 from postil.review.audit import Audit, text_of
 from postil.review.catalog import Catalog
-from postil.review.rules import Inspection, findings_of
+from postil.review.rules import Inspection
 from postil.store.git import Git
 from postil.store.scopes import FOLDER
 from postil.store.shelf import Folder
 
 
 def fork_point(git: Git | None, ref: str) -> str | None:
-    """Where the branch left `ref`. None for `HEAD` before the first commit."""
+    """Return the commit where the branch left `ref`, or None for `HEAD` before the first commit."""
     if git is None:
         raise Refused("--base needs a git repository. Run `postil check` without it.")
     # This also raises git's own reason if it refuses the repository, as it does another user's.
@@ -90,7 +90,7 @@ class MergeBase:
             return None
 
     def brought_about(self, memory: Memory) -> list[Problem]:
-        """Its problems, less those that it had already."""
+        """Return a memory's problems, less those that it had at the base."""
         problems, old = self.audit.problems[memory.uid], self.before.get(memory.uid)
         if not problems or old is None:
             return problems
@@ -98,7 +98,7 @@ class MergeBase:
         troubled = replace(
             old, anchors=tuple(a for a in old.anchors if a in now and now[a].drift is not Drift.INTACT)
         )
-        findings = findings_of(troubled, self.catalog, lambda anchor: self._judge(anchor, now[anchor]))
+        findings = self.catalog.findings(troubled, lambda anchor: self._judge(anchor, now[anchor]))
         text = text_of(memory)
         was = self._texts.get(old.uid, text)
         had = Inspection(old, was, self.catalog).problems(findings, self.default_level)

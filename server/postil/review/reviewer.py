@@ -1,8 +1,6 @@
 """The door to review: checks, and confirming what a person has looked at."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from postil.anchors.checkout import Unsaved
@@ -15,12 +13,10 @@ from postil.model.errors import BadCall, Denied, Refused
 from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem, Severity
 from postil.model.report import Report
-from postil.model.results import Detail, Hit
-from postil.review.catalog import BufferCatalog
+from postil.model.results import Hit
 from postil.review.check import Checker
 from postil.review.check_unsaved import UnsavedCheck
 from postil.review.fixes import anchor_edits
-from postil.review.rules import findings_of
 from postil.search.schema import Facet, Flag
 
 
@@ -64,25 +60,26 @@ class Reviewer:
             return anchor_edits(memory, repinned) | {"verified": library.clock().replace(microsecond=0)}, None
 
         confirmed = [author.revise(memory, vouched, memory.revision) for memory in memories]
-        return library.ask(lambda view: [self._hit(view, each, code) for each in confirmed])
+        return library.ask(
+            lambda view: [library.examined(view, each, code, diffs=False) for each in confirmed]
+        )
 
     def examine(self, reference: str, unsaved: Mapping[str, str] | None = None) -> Hit:
         """One memory with its anchors judged, and their diffs, on the code as an editor has it."""
         code = self._code(unsaved)
-        return self._library.ask(lambda view: self._hit(view, view.find(reference), code, diffs=True))
+        return self._library.ask(lambda view: self._library.examined(view, view.find(reference), code))
 
     def doubtful(self, *, diffs: bool = False) -> list[Hit]:
         """The memories whose code has moved, changed or gone, the worst first."""
         library = self._library
 
         def judged(view: View) -> list[Hit]:
-            anchored = (
-                each for each in view.select(Facet.FLAG, [Flag.ANCHORED]) if library.judges(view, each)
-            )
             suspects = (
-                m for m in anchored if any(_needs_review(library.code.judge(a).drift) for a in m.anchors)
+                each
+                for each in view.select(Facet.FLAG, [Flag.ANCHORED])
+                if _needs_review(library.drift(view, each, library.code.judge))
             )
-            return [self._hit(view, each, library.code, diffs) for each in suspects]
+            return [library.examined(view, each, diffs=diffs) for each in suspects]
 
         hits = (hit for hit in library.ask(judged) if _needs_review(hit.drift))
         return sorted(
@@ -92,14 +89,6 @@ class Reviewer:
     def _code(self, unsaved: Mapping[str, str] | None) -> Code:
         code = self._library.code
         return Code(code.root, None, Unsaved(code.root, unsaved)) if unsaved else code
-
-    def _hit(self, view: View, memory: Memory, code: Code, diffs: bool = False) -> Hit:
-        catalog = BufferCatalog(view, memory, self._library.clock())
-        findings = findings_of(memory, catalog, partial(code.judge, follow=True))
-        if diffs:
-            findings = [each._replace(diff=code.diff(each.anchor)) for each in findings]
-        drift = Drift.worst(each.drift for each in findings)
-        return replace(self._library.hit(view, memory, Detail.FULL), findings=tuple(findings), drift=drift)
 
     def _repinned(self, memory: Memory, code: Code) -> dict[Anchor, Anchor]:
         self._library.caller.require_writer(memory.scope)

@@ -2,20 +2,19 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from postil.markdown import prose
 from postil.markdown.credentials import find_credentials
 from postil.markdown.encoding import unix_lines
 from postil.markdown.front_matter import read_header
+from postil.markdown.spans import find_value
 from postil.model import params
-from postil.model.anchor import Anchor, Drift, Finding
+from postil.model.anchor import Drift, Finding
 from postil.model.memory import CheckLevel, Kind, Memory, Scope
 from postil.model.problem import Fix, Problem, Severity
 from postil.review.catalog import Catalog
-
-Judge = Callable[[Anchor], Finding]
 
 _WEIGHTY_KINDS = (Kind.CONVENTION, Kind.DECISION, Kind.PLAYBOOK)
 _WEIGHTY_IMPACT = 0.7
@@ -30,22 +29,6 @@ def level_of(memory: Memory, drift: Drift, default: CheckLevel | None) -> CheckL
         return CheckLevel.WARNING
     weighty = drift is Drift.MISSING or memory.kind in _WEIGHTY_KINDS or memory.impact >= _WEIGHTY_IMPACT
     return chosen or (CheckLevel.ERROR if weighty else CheckLevel.WARNING)
-
-
-def is_judged(memory: Memory, catalog: Catalog) -> bool:
-    return bool(memory.anchors and catalog.root) and not memory.conflicted and not catalog.dormant(memory)
-
-
-def findings_of(memory: Memory, catalog: Catalog, judge: Judge) -> list[Finding]:
-    """Its anchors, judged, if drift applies to it."""
-    if not is_judged(memory, catalog):
-        return []
-    findings = [judge(each) for each in memory.anchors]
-    if memory.source:  # Nothing can pin these, and a rule may well be for files that are yet to come.
-        return [f for f in findings if f.drift is not Drift.UNPINNED and (f.path or not f.anchor.may_be_glob)]
-    if memory.scope in (Scope.USER, Scope.TEAM):  # Most repositories that these serve never had that code.
-        return [each for each in findings if each.drift is not Drift.MISSING]
-    return findings
 
 
 class Inspection:
@@ -88,7 +71,13 @@ class Inspection:
         # `[[ -f x ]]` is shell, not a link.
         links = (each for each in prose.links(memory.body) if memory.body[each.start] != " ")
         targets += ((each.target, self._line(body + each.start), "[[") for each in links)
-        named = {target: self._catalog.linked(target, memory) for target in {each[0] for each in targets}}
+        # A shared memory's other readers do not have this user's personal ones.
+        named = {
+            target: [
+                m for m in self._catalog.linked(target, memory) if m.scope.reach or not memory.scope.reach
+            ]
+            for target in {each[0] for each in targets}
+        }
         for target, line, opening in targets:
             if len(named[target]) > 1 and len({each.ref for each in named[target]}) > 1:
                 paths = ", ".join(each.path for each in named[target][:5])
@@ -124,14 +113,8 @@ class Inspection:
     def _line_of(self, field: str, value: str = "") -> int:
         """The line of a field, or of one of its values."""
         start, end = self._spans.get(field, (0, 0))
-        at = self._text.find(value, start, end)
-        while (
-            value
-            and at >= 0
-            and re.match(r"[\w./#:-]\w|\w", self._text[at + len(value) : at + len(value) + 2])
-        ):
-            at = self._text.find(value, at + 1, end)  # That was the start of a longer value.
-        return self._line(max(at, start))
+        found = find_value(value, self._text, start, end)
+        return self._line(found.start() if found else start)
 
     def _line(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)

@@ -61,7 +61,7 @@ def is_cjk(text: str) -> bool:
 
 
 def fold(text: str) -> str:
-    """Without accents or compatibility forms. Case stays, as it marks the parts of identifiers."""
+    """Remove accents and compatibility forms. Case stays, as it marks the parts of identifiers."""
     if text.isascii():
         return text
     bare = re.sub("[\u0300-\u036f\xad\u200b\ufeff\ud800-\udfff]", "", unicodedata.normalize("NFKD", text))

@@ -5,8 +5,9 @@ from datetime import datetime
 
 from tantivy import FieldType, Occur, Query
 
+from postil.model.times import UNKNOWN_TIME, micros
 from postil.search import analysis
-from postil.search.schema import SCHEMA, UNKNOWN_TIME, Facet, micros, term
+from postil.search.schema import SCHEMA, Facet, term
 
 Condition = Query
 ANYTHING = Query.all_query()

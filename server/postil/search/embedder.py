@@ -76,7 +76,10 @@ class Embedder:
             self.identity = hashlib.sha256(b"%d %b" % (stream.tell(), stream.read(1 << 18))).hexdigest()[:16]
 
     def embed(self, text: str) -> Vector:
-        """Of unit length. Texts go one by one: in a batch, int8 models let each change the others' vectors."""
+        """Return a text's vector, of unit length.
+
+        Texts go one by one: in a batch, int8 models let each change the others' vectors.
+        """
         text = text[: 20 * _TOKENS].encode(errors="replace").decode()
         ids = np.array(
             [self._tokenizer.encode(text, padding=None, truncation=Truncation(max_length=_TOKENS)).ids]

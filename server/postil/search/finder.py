@@ -38,7 +38,7 @@ class Finder:
         return found.copy()
 
     def facet_values(self, facet: Facet) -> Counter[str]:
-        """Each value in use, with its number of memories."""
+        """Count the memories that have each value of a facet."""
         found = Counter[str]()
         with guarded():
             for _, searcher in self.searched:

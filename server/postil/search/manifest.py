@@ -1,22 +1,27 @@
 """What an index holds: the stamp of each file, and the commit that this describes."""
 
 import json
-import marshal
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from postil.store import files
+from postil.store.cache import CacheFile
 from postil.store.files import Stamp
 
 Changes = Mapping[str, Stamp | None]
 """Files by name, each with its new stamp, or None if it is gone."""
 
-_FILE = "manifest.bin"
+
+def _file(folder: Path) -> CacheFile:
+    return CacheFile(folder, "manifest", 1)
 
 
 class Manifest(NamedTuple):
-    """It is written after the commit. If the two disagree, a writer was killed, and the index is built again."""
+    """The files that an index holds, written after its commit.
+
+    If the two disagree, a writer was killed, and the index is built again.
+    """
 
     commit: int | None
     stamps: dict[str, Stamp]
@@ -29,14 +34,11 @@ class Manifest(NamedTuple):
 
     @staticmethod
     def read(folder: Path) -> "Manifest | None":
-        try:
-            return Manifest(*marshal.loads((folder / _FILE).read_bytes()))
-        except (OSError, ValueError, EOFError, TypeError):
-            return None
+        return _file(folder).read(lambda row: Manifest(*row))
 
     def write(self, folder: Path) -> None:
         files.sweep(folder)
-        files.replace(folder / _FILE, marshal.dumps(tuple(self)), durable=False)
+        _file(folder).write(tuple(self))
 
 
 def changes(old: Mapping[str, Stamp], new: Mapping[str, Stamp]) -> Changes:
@@ -46,11 +48,11 @@ def changes(old: Mapping[str, Stamp], new: Mapping[str, Stamp]) -> Changes:
 
 
 def stamp(folder: Path) -> Stamp | None:
-    return files.stamp(folder / _FILE)
+    return files.stamp(_file(folder).path)
 
 
 def last_commit(folder: Path) -> int | None:
-    """As Tantivy's own files have it."""
+    """Return the number of an index's last commit, from Tantivy's own files."""
     try:
         return int(json.loads((folder / "meta.json").read_bytes())["opstamp"])
     except (OSError, ValueError, LookupError, TypeError):

@@ -13,7 +13,7 @@ _MOST_WORDS = 24
 
 
 def needles(sought: Sequence[QueryTerm]) -> list[tuple[int, str]]:
-    """For each word of the query, by its number, what its forms start with."""
+    """Return what the forms of each query word start with, by the word's number."""
     found = {}
     for number, word in enumerate(sought[:_MOST_WORDS]):
         for term in (*word.terms, *word.parts):
@@ -28,7 +28,9 @@ def needles(sought: Sequence[QueryTerm]) -> list[tuple[int, str]]:
 
 
 def best_passage(text: str, wanted: Sequence[tuple[int, str]], length: int = SNIPPET) -> str:
-    """At most `length` characters, from the start of a sentence where that is near."""
+    """Return the passage that best holds the words: at most `length` characters, from the start of a sentence if
+    one is near.
+    """
     text = text.strip()
     if len(text) <= length:
         return text

@@ -86,7 +86,7 @@ def interpret(text: str, vocabulary: Vocabulary, *, typed: bool = True) -> list[
 
 
 def _completions(prefix: str, vocabulary: Vocabulary) -> list[str]:
-    """From words as written, since `retryi` starts no stem, and from terms, for identifiers' parts."""
+    """Complete a half-typed word: from words as written, since `retryi` starts no stem, and from identifiers' parts."""
     found = vocabulary.starting_with("text", prefix, _COMPLETIONS)
     for word, count in vocabulary.starting_with("words", prefix, _COMPLETIONS).items():
         found[stem(word)] = max(found[stem(word)], count)

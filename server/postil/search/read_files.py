@@ -29,7 +29,7 @@ class Reading(NamedTuple):
 
 
 def read(shelf: Shelf, name: str, ceiling: Sensitivity) -> Reading:
-    """This is the one place where what lies above the ceiling is kept from an index."""
+    """Read one file for an index. This is the one place that keeps out what lies above the ceiling."""
     try:
         memories = shelf.read(name)
     except OSError as error:
@@ -48,7 +48,10 @@ def read(shelf: Shelf, name: str, ceiling: Sensitivity) -> Reading:
 def readings(
     shelf: Shelf, names: Sequence[str], ceiling: Sensitivity, *, hurry: bool
 ) -> Generator[Reading, None, None]:
-    """In order. With `hurry`, a long job takes a second processor; if that process fails, this one does all."""
+    """Read files in order.
+
+    With `hurry`, a long job takes a second processor; if that process fails, this one does all.
+    """
     batches = [names[start : start + _BATCH] for start in range(0, len(names), _BATCH)]
     shared = (
         hurry and len(names) >= _WORTH_A_PROCESS and isinstance(shelf, Folder) and (os.cpu_count() or 1) > 1

@@ -14,6 +14,7 @@ import tantivy
 
 from postil.markdown import prose
 from postil.model.anchor import Anchor
+from postil.model.in_force import opening, status_of
 from postil.model.memory import (
     CheckLevel,
     GitState,
@@ -27,15 +28,13 @@ from postil.model.memory import (
     Tier,
 )
 from postil.model.problem import Fix, Problem, Severity
+from postil.model.times import UNKNOWN_TIME, micros
 from postil.search import analysis
 
-VERSION = 4
+VERSION = 5
 """Part of each index's path. Raise it whenever a file would be parsed, analysed or stored differently."""
 
 _SHORT_NOTE = 600
-UNKNOWN_TIME = -(2**62)
-_CLOCK_SKEW = 86_400_000_000
-"""A `created` typed in local time may lie up to a day ahead, and must not hide the memory."""
 
 
 class Facet(StrEnum):
@@ -106,7 +105,7 @@ def key_of(memory: Memory) -> int:
 
 
 def content_of(memory: Memory) -> int:
-    """The same for the same text, wherever it is."""
+    """Return a number for a memory's text, which is the same wherever the file is."""
     return _number(f"{memory.title}\n{memory.summary}\n{memory.body}")
 
 
@@ -115,15 +114,6 @@ def _number(text: str) -> int:
 
 
 _cached_number = lru_cache(4096)(_number)
-
-
-def micros(moment: datetime | None) -> int:
-    return UNKNOWN_TIME if moment is None else round(moment.timestamp() * 1_000_000)
-
-
-def opening(memory: Memory, strict: bool = False) -> int:
-    """When it begins to show. Only time travel is `strict`."""
-    return micros(memory.start) - (0 if strict or memory.valid_from else _CLOCK_SKEW)
 
 
 def last_name(symbol: str) -> str:
@@ -178,7 +168,7 @@ def _facets(memory: Memory) -> Iterator[tuple[Facet, str]]:
     yield Facet.NAME, memory.path.replace("\\", "/").rpartition("/")[2].casefold().removesuffix(".md")
     yield Facet.SCOPE, memory.scope
     yield Facet.KIND, memory.kind
-    yield Facet.STATUS, Status.OBSOLETE if memory.archived else memory.status
+    yield Facet.STATUS, status_of(memory)
     for tag in memory.tags:
         yield Facet.TAG, tag.casefold()
     if memory.topic:

@@ -22,7 +22,7 @@ class Similarity(NamedTuple):
 
 
 def similarity(keys: NDArray[np.int64], cosines: Vector, among: set[int] | None) -> Similarity | None:
-    """None if nothing `among` these keys is related."""
+    """Rate the memories whose keys are `among` by their cosines, or return None if none is related."""
     eligible = cosines if among is None else np.where(np.isin(keys, list(among)), cosines, -1)
     best = np.argpartition(-eligible, min(_NEAREST, len(keys) - 1))[:_NEAREST]
     best = best[np.argsort(-eligible[best], kind="stable")]

@@ -30,7 +30,7 @@ class Table:
 
 
 class Vectors:
-    """On disk in SQLite, shared by all workspaces; in memory, one matrix of those that were asked for."""
+    """The embeddings: on disk in SQLite, shared by all workspaces, and in memory as one matrix of those asked for."""
 
     def __init__(self, file: Path, size: int) -> None:
         self._file, self._size = file, size
@@ -51,7 +51,7 @@ class Vectors:
             return table
 
     def similarities(self, tables: Collection[Table], query: Vector) -> tuple[_Numbers, Vector]:
-        """Each memory's key, and the cosine of its nearest passage."""
+        """Return each memory's key, and the cosine of its nearest passage."""
         with self._lock:
             matrix = self._matrix[: self._used]
         # Not `@`: BLAS would wake threads that then spin.
@@ -103,7 +103,7 @@ class Vectors:
 
     @contextlib.contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
-        """Where the file cannot be used, an empty database stands in: it is only a cache."""
+        """Open the file, or an empty database if it cannot be used: it is only a cache."""
         try:
             files.private_folder(self._file.parent)
             db = _opened(self._file)

@@ -51,7 +51,10 @@ class Demo(NamedTuple):
 
 
 def make_demo(folder: str | Path | None = None, clock: Clock = now) -> Demo:
-    """In a scratch folder, or in one that is new or empty. The user's home folder is not touched."""
+    """Make the demo project in a scratch folder, or in one that is new or empty.
+
+    The user's home folder is not touched.
+    """
     with files.writing(folder or tempfile.gettempdir()):
         root = Path(folder or Path(tempfile.mkdtemp(prefix="postil-demo-"), _NAME)).resolve()
         if root.exists() and (not root.is_dir() or any(root.iterdir())):

@@ -136,7 +136,7 @@ def _git(workspace: Workspace) -> Findings:
 
 
 def _memories(workspace: Workspace) -> Findings:
-    """From the files, as the index may be what is broken."""
+    """Examine the memories from the files, as the index may be what is broken."""
     count, problems = 0, list[Problem]()
     for memories, unread in map(read_all, workspace.library.shelves()):
         count += len(memories)

@@ -55,6 +55,6 @@ def copy_shipped(name: str, target: Path) -> None:
 
 
 def data_folder() -> Path:
-    """Where Neovim and the shells keep their data. They follow XDG on macOS too."""
+    """Return the folder where Neovim and the shells keep their data. They follow XDG on macOS too."""
     local = os.environ.get("LOCALAPPDATA") if os.name == "nt" else None
     return Path(os.environ.get("XDG_DATA_HOME") or local or Path.home() / ".local/share")

@@ -60,7 +60,7 @@ def write_codeowners(root: Path, owners: str) -> Written:
 
 
 def hook_file(root: Path) -> Path | None:
-    """None outside git, and where the hooks folder is shared with other repositories."""
+    """Return the pre-commit hook's path: None outside git, and where other repositories share the hooks folder."""
     git = Git.at(root)
     hooks = git and git.ask("rev-parse", "--git-path", "hooks")
     folder = git and hooks and (files.inside(root, hooks) or files.inside(git.common_folder, root / hooks))

@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from postil.model.anchor import Anchor, Drift
-from postil.model.memory import Status
 from postil.model.results import Hit
-from postil.search.schema import micros
+from postil.model.times import micros
 from postil.store import files
 from postil.workspace import Workspace
 
@@ -21,7 +20,7 @@ class Overview(NamedTuple):
     workspace: str | None
     total: int
     retired: int
-    """Superseded, expired or obsolete, and in no other count."""
+    """The memories that are out of force. They are in no other count."""
     kinds: dict[str, int]
     scopes: dict[str, int]
     sources: dict[str, int]
@@ -39,13 +38,8 @@ class Overview(NamedTuple):
 
 
 def overview(workspace: Workspace) -> Overview:
-    reply, present = workspace.list("*", status="all", superseded=True, compact=True), workspace.clock()
-    hits = [
-        hit
-        for hit in reply.memories
-        if not (hit.superseded_by or hit.memory.status is Status.OBSOLETE or hit.memory.archived)
-        and (hit.memory.valid_until is None or present < hit.memory.valid_until)
-    ]
+    reply = workspace.list("*", status="all", superseded=True, compact=True)
+    hits = [hit for hit in reply.memories if not hit.out_of_force]
     memories = [hit.memory for hit in hits]
     dated = sorted((hit for hit in hits if hit.memory.touched), key=lambda hit: -micros(hit.memory.touched))
     folders = (name for each in memories for name in {_folder(workspace, anchor) for anchor in each.anchors})
@@ -71,7 +65,7 @@ def _counted(names: Iterable[str | None]) -> dict[str, int]:
 
 
 def _folder(workspace: Workspace, anchor: Anchor) -> str | None:
-    """None for a glob that starts anywhere, and for code that this workspace does not have."""
+    """Return the folder that an anchor is counted under: None for a glob that starts anywhere, or absent code."""
     plain = re.split(r"[*?{]", anchor.path)[0]
     path = files.inside(workspace.root, plain) if workspace.root and plain else None
     if path is None or workspace.root is None:

@@ -57,6 +57,7 @@ def package(folder: Path) -> Path:
         )
     # A checkout that is being worked on has its tools already. An installed package is never written to.
     if not (source / "node_modules").is_dir():
+        shutil.copytree(shipped("editors/nvim"), folder / "nvim")  # The two plugins share a file.
         source = Path(shutil.copytree(source, folder / "source"))
         _run(npm, "install", cwd=source)
     _run(npm, "run", "package", "--", "--out", str(vsix), cwd=source)
@@ -64,7 +65,7 @@ def package(folder: Path) -> Path:
 
 
 def _launcher(command: str, name: str) -> str | None:
-    """On macOS an editor's command is on the PATH only once its user has put it there."""
+    """Find an editor's command. On macOS it is on the PATH only once its user has put it there."""
     bundles = (
         Path(base, f"Applications/{name}.app/Contents/Resources/app/bin") for base in ("/", Path.home())
     )

@@ -20,7 +20,7 @@ _SHARING = ("claude", "copilot")
 
 
 class Change(NamedTuple):
-    """None stands for a file that is not there."""
+    """A config file's bytes before and after. None stands for a file that is not there."""
 
     path: str
     before: bytes | None
@@ -171,7 +171,7 @@ def _understood(path: str) -> Iterator[None]:
 
 
 def _entry(setting: Setting, text: str) -> tuple[list[str | int] | None, Any]:
-    """Where Postil's entry is, and its value."""
+    """Return where Postil's entry is in a config, and its value."""
     value = _editor(setting.file).load(text) if text.strip() else None
     for key in setting.place:
         value = value.get(key) if isinstance(value, dict) else None

@@ -61,7 +61,10 @@ _LINK = re.compile(r"\[\]\([^()]*\)")
 
 
 def sentences(line: str) -> list[str]:
-    """In English, and without what is denied, foreseen or conditional. Links come as `[](target)`."""
+    """Return a status's sentences in English, less what is denied, foreseen or conditional.
+
+    Links come as `[](target)`.
+    """
     if _offers_choices(line):
         return []
     if not line.isascii():
@@ -85,7 +88,7 @@ def _offers_choices(line: str) -> bool:
 
 
 def status(lines: list[list[str]]) -> Status:
-    """Of lines of sentences. Several verdicts are a history: the furthest counts, or one said to be later."""
+    """Read a status from lines of sentences. Of several verdicts the furthest counts, or one said to be later."""
     found: set[str | None] = set()
     for number, line in enumerate(lines):
         opened = False

@@ -86,7 +86,9 @@ def _named(
 
 
 def _references(text: str, folder: str) -> list[str]:
-    """By link, file name or number, from the text alone: the reader may not be allowed to see the other file."""
+    """Find the records named by link, file name or number, from the text alone: the caller may not be allowed to
+    see them.
+    """
     links = [unquote(target) for _, target in _LINK.findall(text)]
     words = [each.rstrip(".") for each in re.findall(r"[\w./-]{4,}", _LINK.sub("", text))]
     paths = [posixpath.normpath(posixpath.join(folder, each)) for each in links if _FILE.fullmatch(each)]

@@ -13,9 +13,10 @@ from postil.model import limits
 from postil.model.problem import Problem, Severity
 from postil.sources import formats
 from postil.sources.formats import Format
-from postil.sources.tracked import DEPENDENCIES, Row
+from postil.sources.tracked import Row
 from postil.store import files
 from postil.store.config import SourceFolder
+from postil.store.dependencies import DEPENDENCIES
 from postil.store.gitignore import Gitignore
 
 _TOOLS = (".claude", ".cursor", ".agents", ".codex", ".github", ".serena", ".vscode", ".windsurf")
@@ -103,7 +104,10 @@ class Discovery:
             self._adr_tools()
 
     def _package(self, folder: str, entry: _Entry) -> None:
-        """It may hold any amount of code, so it is asked for a few names and not listed."""
+        """Look for sources in a package's folder.
+
+        It may hold any amount of code, so a few names are tried and it is not listed.
+        """
         if not (entry.is_link or entry.name.startswith(".")) and self._packages < _MOST_PACKAGES:
             self._packages += 1
             if entries := self._probe(folder, _IN_A_PACKAGE):
@@ -149,7 +153,9 @@ class Discovery:
         return self._probe(folder, _USUAL)
 
     def _source_entries(self, folder: str, wanted: Chooser | None) -> list[_Entry] | None:
-        """None if it cannot be read, or starts with a crowd of files of which none is `wanted`."""
+        """List a folder, or return None if it cannot be read or starts with a crowd of files of which none is
+        `wanted`.
+        """
         try:
             with os.scandir(f"{self._root}/{folder}") as listing:
                 entries = [*map(_entry, islice(listing, _CROWD))]
@@ -169,7 +175,7 @@ class Discovery:
         return [_Entry(name, os.path.isdir(base + name), os.path.islink(base + name)) for name in present]
 
     def _kept(self, folder: str, entries: list[_Entry]) -> list[_Entry]:
-        """Without dependencies and what git ignores. People ignore a tool's own folder, and still use it."""
+        """Drop dependencies and what git ignores, except a tool's own folder, which people ignore and still use."""
         entries = [each for each in entries if each.name not in DEPENDENCIES]
         if _is_a_tools(folder):
             return entries
@@ -204,7 +210,10 @@ class Discovery:
         return None
 
     def _real(self, path: str) -> str | None:
-        """With links followed. None if it leads out of the workspace, or into git's or Postil's own files."""
+        """Follow a path's links.
+
+        Return None if they lead out of the workspace, or into git's or Postil's own files.
+        """
         real = files.inside(self._root, path)
         parts = real.relative_to(self._root).parts if real else ()
         return None if real is None or {".git", ".postil"} & {*map(str.lower, parts)} else "/".join(parts)

@@ -84,13 +84,13 @@ def of_file(path: str, within: Format | None = None) -> Format | None:
 
 
 def record_name(path: str) -> str:
-    """In lower case, without its suffix. A decision record may be the README of its own folder."""
+    """Return a decision record's name in lower case, without its suffix. It may be the README of its own folder."""
     name = re.sub(rf"(?:/readme|/_?index)?{SUFFIX}$", "", path.casefold())
     return name.rpartition("/")[2]
 
 
 def record_number(path: str) -> str | None:
-    """Without leading zeros. A date is none."""
+    """Return a decision record's number, without leading zeros. A date is no number."""
     found = re.match(r"\D*(?!\d{4}-\d\d-\d\d)(\d{1,6})(?!\d)", record_name(path))
     return str(int(found[1])) if found else None
 
@@ -103,7 +103,7 @@ def series(path: str) -> str:
 
 
 def of_named(path: str, kind: Kind | None, within: Format | None) -> Format | None:
-    """For a file that `sources` takes in. Its kind says how to read what no name gives away."""
+    """Return the format of a file that `sources` takes in. Its kind decides where the name does not."""
     found = next((each for suffix, each in _BY_SUFFIX.items() if path.endswith(suffix)), None)
     found = found or of_file(path, _BY_KIND.get(kind or Kind.LESSON) or within or NOTES)
     return found._replace(kind=kind) if found and kind else found

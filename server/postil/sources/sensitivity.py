@@ -30,5 +30,5 @@ def _level(value: object) -> Sensitivity:
 
 @cache
 def _means_sensitivity(name: str) -> bool:
-    """In any case, or misspelt."""
+    """Say whether a key is `sensitivity`, in any case or misspelt."""
     return parse(f"---\n{json.dumps(name)}: x\n---\n").sensitivity is Sensitivity.SECRET

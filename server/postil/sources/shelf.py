@@ -11,6 +11,7 @@ from postil.sources import formats
 from postil.sources.discovery import Discovery
 from postil.sources.tracked import Tracked
 from postil.store import files
+from postil.store.cache import CacheFile
 from postil.store.files import Stamp
 from postil.store.scopes import Scopes
 from postil.store.shelf import Listing, Shelf
@@ -66,7 +67,7 @@ class Sources:
         for source in sorted(config.sources, key=lambda each: -len(each.path)):
             seen.named(source)
         if config.discover and self._scopes.user_config.discover:
-            self._tracked = self._tracked or Tracked(self._scopes.cache / f"sources-{_VERSION}.bin")
+            self._tracked = self._tracked or Tracked(CacheFile(self._scopes.cache, "tracked", _VERSION))
             git = self._scopes.git
             self.triggers = (str(git.folder / "index"),) if git else ()
             seen.usual(self._tracked.rows(git))

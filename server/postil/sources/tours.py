@@ -65,7 +65,10 @@ def _anchors(step: dict[str, Any], *, current: bool) -> tuple[Anchor, ...]:
 
 
 def _description_lines(text: str) -> list[int]:
-    """So that opening a step lands on it. The tour's own description stands further left."""
+    """Find the line of each step's description, so that opening a step lands on it.
+
+    The tour's own stands further left.
+    """
     keys = [
         (row, found.start()) for row, each in enumerate(text.split("\n"), 1) if (found := _KEY.search(each))
     ]

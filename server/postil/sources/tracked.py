@@ -1,36 +1,14 @@
 """The sources that git's index lists: how those deep in a monorepo are found without a walk."""
 
-import contextlib
-import marshal
 from functools import cache
-from pathlib import Path
 
-from postil.model.errors import Refused
 from postil.sources import formats
 from postil.store import files
+from postil.store.cache import CacheFile, Memo
+from postil.store.dependencies import DEPENDENCIES
 from postil.store.git import Git
 
-DEPENDENCIES = frozenset(
-    {
-        "node_modules",
-        "bower_components",
-        "vendor",
-        "third_party",
-        "third-party",
-        "site-packages",
-        "venv",
-        "Pods",
-    }
-)
-_SPECIMENS = DEPENDENCIES | {
-    ".postil",
-    ".venv",
-    "fixtures",
-    "__fixtures__",
-    "testdata",
-    "template",
-    "templates",
-}
+_SPECIMENS = DEPENDENCIES | {".postil", "fixtures", "__fixtures__", "testdata", "template", "templates"}
 _TESTS = ("test", "tests", "__tests__")
 
 Row = tuple[str, str, str]
@@ -40,29 +18,22 @@ Row = tuple[str, str, str]
 class Tracked:
     """Kept in memory and in the cache, for as long as git's index stays as it is."""
 
-    def __init__(self, cache_file: Path) -> None:
-        self._file = cache_file
-        self._known: tuple[files.Stamp | None, list[Row]] = None, []
+    def __init__(self, file: CacheFile) -> None:
+        self._file, self._known = file, Memo[list[Row]]()
 
     def rows(self, git: Git | None) -> list[Row]:
-        stamp = files.stamp(git.folder / "index") if git else None
-        if git is None or stamp is None:
-            return []
-        if self._known[0] != stamp:
-            with contextlib.suppress(OSError, ValueError, EOFError, TypeError):
-                cached, rows = marshal.loads(self._file.read_bytes())
-                self._known = (
-                    cached,
-                    [(name, form, top) for name, form, top in rows if form in formats.BY_NAME],
-                )
-        if self._known[0] != stamp:
-            names = git.names("ls-files", "-z")
-            self._known = stamp, _sources_among(names)
+        stamp = git and files.stamp(git.folder / "index")
+        return self._known.get(stamp, lambda: self._listed(git, stamp)) if git and stamp else []
+
+    def _listed(self, git: Git, stamp: files.Stamp) -> list[Row]:
+        rows = self._file.read(
+            lambda by_stamp: [(a, b, c) for a, b, c in by_stamp[stamp] if b in formats.BY_NAME]
+        )
+        if rows is None:
+            rows = _sources_among(names := git.names("ls-files", "-z"))
             if names:  # Else git may have failed, and the next command should ask again.
-                with contextlib.suppress(OSError, Refused):
-                    files.private_folder(self._file.parent)
-                    files.replace(self._file, marshal.dumps(self._known), durable=False)
-        return self._known[1]
+                self._file.keep({stamp: rows})
+        return rows
 
 
 def _sources_among(names: list[str]) -> list[Row]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from postil.markdown.encoding import decode, unix_lines
 from postil.model import values
-from postil.model.caller import Caller, Trust
+from postil.model.caller import LEVELS, Caller, Trust, trust_levels
 from postil.model.errors import Refused
 from postil.model.limits import HEADER_BYTES
 from postil.model.memory import CheckLevel, Kind, Sensitivity
@@ -17,7 +17,6 @@ from postil.store import files
 
 FORMAT = 1
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
-_LEVELS = (Trust.EXTERNAL, Trust.TRUSTED, Trust.OWNER)
 
 
 class SourceFolder(NamedTuple):
@@ -74,14 +73,6 @@ def _teams(value: Any) -> dict[str, Mapping[str, Any]]:
     }
 
 
-def _callers(value: Any) -> dict[str, Trust]:
-    levels = values.mapping(value)
-    for name, level in levels.items():
-        if level not in _LEVELS:
-            raise ValueError(f"'{level}' for {name} is not known; use owner, trusted or external")
-    return {name: Trust(level) for name, level in levels.items()}
-
-
 _SHARED_KEYS: dict[str, Callable[[Any], Any]] = {
     "format": lambda value: values.whole(value, 1),
     "discover": values.flag,
@@ -90,7 +81,7 @@ _SHARED_KEYS: dict[str, Callable[[Any], Any]] = {
     "sensitivity": lambda value: values.choice(Sensitivity, value),
     "teams": _teams,
     "governance": values.flag,
-    "callers": _callers,
+    "callers": trust_levels,
 }
 WORKSPACE_KEYS = _SHARED_KEYS | {"sources": _sources, "check": lambda value: values.choice(CheckLevel, value)}
 USER_KEYS = _SHARED_KEYS | {"author": values.text, "semantic": values.flag, "semantic_model": values.text}
@@ -191,4 +182,4 @@ def identify(name: str | None, user: Config, workspace: Config) -> Caller:
     if not (user.governance or workspace.governance):
         return Caller(Trust.UNRESTRICTED, name)
     level = user.callers.get(name or "", Trust.EXTERNAL)
-    return Caller(min(level, workspace.callers.get(name or "", level), key=_LEVELS.index), name)
+    return Caller(min(level, workspace.callers.get(name or "", level), key=LEVELS.index), name)

@@ -3,11 +3,14 @@
 import contextlib
 import errno
 import os
+import posixpath
 import stat
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from postil.markdown.encoding import decode, unix_lines
+from postil.model import limits
 from postil.model.errors import Refused
 
 Stamp = int
@@ -32,7 +35,7 @@ def stamp_of(status: os.stat_result) -> Stamp:
 
 
 def stamp(path: str | Path) -> Stamp | None:
-    """None if there is no such file."""
+    """Return a file's stamp, or None if there is no such file."""
     try:
         return stamp_of(os.stat(path))
     except (OSError, ValueError):
@@ -57,6 +60,26 @@ def inside(root: str | Path, path: str | Path) -> Path | None:
     return real if real.is_relative_to(base) else None
 
 
+def relative(root: Path | None, path: str, *, resolve: bool = False) -> str | None:
+    """Return the path as anchors spell it, or None if it leads out of `root`. `resolve` follows links."""
+    if root is None or resolve:
+        return relative(root, str(found)) if root and (found := inside(root, path)) else None
+    if os.path.isabs(path):
+        real = Path(os.path.abspath(path))
+        if real.is_relative_to(root):
+            path = str(real.relative_to(root))
+        elif found := inside(root, path):
+            path = str(found.relative_to(os.path.realpath(root)))
+    path = posixpath.normpath(path.replace("\\", "/"))
+    first = path.partition("/")[0]
+    return None if first.lower() in ("", "..", ".git") or first[1:] == ":" or "\0" in path else path
+
+
+def folders_of(path: str) -> list[str]:
+    """Return each folder above a relative path, the outermost first."""
+    return [path[:at] for at, mark in enumerate(path) if mark == "/"]
+
+
 def read_bytes(path: str | Path, limit: int) -> bytes:
     """Read a regular file of at most `limit` bytes. Raises OSError; never waits on a pipe or a device."""
     descriptor = os.open(path, _READ)
@@ -75,6 +98,13 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
         return data
     finally:
         os.close(descriptor)
+
+
+def saved_text(file: str) -> str:
+    """Return a file's text as an editor would show it, or nothing if it cannot be read."""
+    with contextlib.suppress(OSError):
+        return unix_lines(decode(read_bytes(file, limits.MEMORY_BYTES)).text)
+    return ""
 
 
 @contextlib.contextmanager

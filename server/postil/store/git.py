@@ -44,7 +44,7 @@ _program = cache(find_program)
 
 
 def default_refs(remotes: Iterable[str] = ()) -> list[str]:
-    """Where the default branch may be, in order of preference."""
+    """Return the refs where the default branch may be, in order of preference."""
     places = [f"remotes/{each}" for each in dict.fromkeys([*_USUAL_REMOTES, *sorted(remotes)])]
     names = ("HEAD", "main", "master", "trunk", "develop")
     return [f"refs/{place}/{name}" for place in (*places, "heads") for name in names]
@@ -68,7 +68,7 @@ class Git:
 
     @staticmethod
     def at(root: Path) -> "Git | None":
-        """None unless `root` is the top of a working tree."""
+        """Return the repository whose working tree has `root` as its top, if there is one."""
         return Git(root) if os.path.exists(root / ".git") else None
 
     def run(self, *arguments: str, stdin: bytes = b"", timeout: float = 120, network: bool = False) -> bytes:
@@ -200,13 +200,13 @@ class Git:
         return found
 
     def renames(self, old: str, new: str | None) -> dict[str, str]:
-        """Each renamed file's new path, in a later commit or else in the working tree."""
+        """Return each renamed file's new path, in a later commit or else in the working tree."""
         command, *sides = ("diff-tree", old, new) if new else ("diff-index", old)
         rows = self.names(command, "-r", "-z", "--name-status", "-M", "--diff-filter=R", *sides, "--")
         return dict(zip(rows[1::3], rows[2::3], strict=False))
 
     def stamps(self, *refs: str) -> tuple[files.Stamp | None, ...]:
-        """They change when HEAD or one of these refs moves, however git stores it."""
+        """Return stamps that change when HEAD or one of these refs moves, however git stores it."""
         try:
             branch = os.fsdecode(files.read_bytes(self.folder / "HEAD", 8192)).removeprefix("ref:").strip()
         except OSError:

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import marshal
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +11,7 @@ from postil.model import limits
 from postil.model.errors import Refused
 from postil.model.results import Review
 from postil.store import files
+from postil.store.cache import CacheFile
 from postil.store.git import Git, default_refs, pathspec
 
 _LOG_SECONDS = 10
@@ -20,7 +20,10 @@ _Dates = dict[str, tuple[int | None, int | None]]
 
 
 class Facts(NamedTuple):
-    """Of one state of the refs. Paths are relative to the repository; times are Unix seconds."""
+    """What git says of the memories at one state of the refs.
+
+    Paths are relative to the repository; times are Unix seconds.
+    """
 
     refs: tuple[int | None, ...] = ()
     places: tuple[str, ...] = ()
@@ -39,7 +42,7 @@ class Facts(NamedTuple):
 class GitFactsCache:
     def __init__(self, git: Git, cache: Path) -> None:
         self.git = git
-        self._file = cache / "history-1.bin"
+        self._file = CacheFile(cache, "history", 1)
         self._prefix = f"{git.root}{os.sep}"
         self.facts = Facts()
         self._reviews: dict[tuple[str, str], Review] = {}
@@ -47,17 +50,12 @@ class GitFactsCache:
     def refresh(self, places: Iterable[str]) -> bool:
         """Catch up with the refs, for the files at or below `places`. Runs git only if they moved."""
         places = tuple(sorted(places))
-        facts = self.facts
-        if not facts.refs:
-            with contextlib.suppress(OSError, ValueError, EOFError, TypeError):
-                facts = Facts(*marshal.loads(self._file.read_bytes()))
+        facts = self.facts if self.facts.refs else self._file.read(lambda row: Facts(*row)) or self.facts
         refs = self._refs(facts.base_ref)
         if (facts.refs, facts.places) != (refs, places):
             facts = self._gather(places, facts)
-            with contextlib.suppress(OSError, Refused):
-                if facts.head:
-                    files.private_folder(self._file.parent)
-                    files.replace(self._file, marshal.dumps(tuple(facts)), durable=False)
+            if facts.head:
+                self._file.keep(tuple(facts))
         changed = facts is not self.facts
         if changed:
             self.facts, self._reviews = facts, {}

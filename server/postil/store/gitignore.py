@@ -1,11 +1,10 @@
 """What `.gitignore` files leave out. It needs no git, and costs little where no pattern comes near."""
 
 import os
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from postil.store import files
+from postil.store import files, globs
 
 _MOST_BYTES = 256 * 1024
 _WILDCARDS = str.maketrans("*?\\", "///")
@@ -22,9 +21,9 @@ class _Rule(NamedTuple):
         pattern = self.pattern.removeprefix("!").removeprefix("\\")
         if pattern.endswith("/") and not is_folder:
             return None
-        pattern = pattern.rstrip("/")
+        pattern = pattern.rstrip("/").replace("\\ ", " ").replace("[^", "[!")
         names = path[len(self.folder) :].split("/")
-        fits = _fits(pattern.lstrip("/").split("/"), names if "/" in pattern else names[-1:])
+        fits = globs.fits(pattern.lstrip("/").split("/"), names if "/" in pattern else names[-1:])
         return not self.pattern.startswith("!") if fits else None
 
 
@@ -34,7 +33,10 @@ class Gitignore:
         self._rules: dict[str, list[_Rule]] = {}
 
     def ignored(self, folder: str, entries: dict[str, bool]) -> set[str]:
-        """Of a folder's entries, each with whether it is a folder. `folder` is empty or ends in `/`."""
+        """Return the ignored ones of a folder's entries, each given with whether it is a folder.
+
+        `folder` is empty or ends in `/`.
+        """
         paths = "\n".join(folder + name for name in entries)
         near = [rule for rule in reversed(self._in_force(folder)) if rule.needs in paths] if entries else []
         found = set()
@@ -66,24 +68,3 @@ class Gitignore:
 def _needs(pattern: str) -> str:
     before, _, rest = pattern.removeprefix("!").partition("[")
     return max(f"{before}/{rest.rpartition(']')[2]}".translate(_WILDCARDS).split("/"), key=len)
-
-
-def _fits(parts: list[str], names: list[str]) -> bool:
-    """`reached` holds how many names the parts so far may have taken."""
-    reached = {0}
-    for number, part in enumerate(parts, 1):
-        if part == "**":
-            least = min(reached, default=len(names) + 1) + (number == len(parts))
-            reached = set(range(least, len(names) + 1))
-        else:
-            reached = {at + 1 for at in reached if at < len(names) and _named(names[at], part)}
-    return len(names) in reached
-
-
-def _named(name: str, part: str) -> bool:
-    """Most parts are plain, and compiling one would cost more than all the rest."""
-    if part.replace("*", "").replace(".", "").replace("-", "").replace("_", "").isalnum():
-        start, star, end = part.partition("*")
-        if "*" not in end:
-            return name.startswith(start) and name[len(start) :].endswith(end) if star else name == part
-    return fnmatchcase(name, part.replace("\\ ", " ").replace("[^", "[!"))

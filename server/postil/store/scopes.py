@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from postil.model.errors import BadCall, Refused
 from postil.model.memory import Memory, Scope, Sensitivity
 from postil.model.problem import Problem, Severity
 from postil.store import files
+from postil.store.cache import Memo
 from postil.store.config import USER_KEYS, WORKSPACE_KEYS, Config, read_config
 from postil.store.git import Git
 from postil.store.home import Home, digest
@@ -47,7 +49,7 @@ class Scopes:
     def __init__(self, root: Path | None, home: Home, project_id: str | None = None) -> None:
         self.root, self.home, self._given_id = root, home, project_id
         self._git: Git | None = None
-        self._configs: dict[Path, tuple[files.Stamp | None, Config]] = {}
+        self._configs = defaultdict[Path, Memo[Config]](Memo)
 
     @property
     def git(self) -> Git | None:
@@ -74,11 +76,8 @@ class Scopes:
         return self._config(self.home.config_file, str(self.home.config_file))
 
     def _config(self, file: Path, shown: str) -> Config:
-        stamp = files.stamp(file)
-        if file not in self._configs or self._configs[file][0] != stamp:
-            keys = USER_KEYS if file == self.home.config_file else WORKSPACE_KEYS
-            self._configs[file] = stamp, read_config(file, keys, shown)
-        return self._configs[file][1]
+        keys = USER_KEYS if file == self.home.config_file else WORKSPACE_KEYS
+        return self._configs[file].get(files.stamp(file), lambda: read_config(file, keys, shown))
 
     def folders(self) -> list[Folder]:
         """The folder of each scope that serves here. Some may not exist yet."""
@@ -91,7 +90,7 @@ class Scopes:
 
     @property
     def usual_sensitivity(self) -> Sensitivity | None:
-        """For new memories. A workspace may raise it, never lower it."""
+        """The sensitivity of new memories. A workspace may raise it, never lower it."""
         mine, asked = self.user_config.sensitivity, self.config.sensitivity
         return asked if asked and asked.exceeds(mine or Sensitivity.WORK) else mine
 
@@ -136,7 +135,9 @@ class Scopes:
 
     @property
     def project_id_files(self) -> list[Path]:
-        """In git's common directory; else by real path, which still serves after a later `git init`."""
+        """The files that may hold the project's id: in git's common directory, then by real path, which outlasts
+        a `git init`.
+        """
         git = self.git
         return _id_files(git.common_folder if git else None, self.root, self.home)
 
@@ -178,7 +179,7 @@ class Scopes:
         )
 
     def locate(self, memory: Memory) -> tuple[Folder, str]:
-        """Where to write a memory's changes. Raises Refused if Postil must not."""
+        """Return the folder and name to write a memory's changes to. Raises Refused if Postil must not."""
         if memory.source:
             raise Refused(
                 f"{memory.path} belongs to another tool ({memory.source}), so Postil only reads it. Edit that file."

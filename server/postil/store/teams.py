@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from postil.model import limits
 from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem, Severity
+from postil.model.teams import TEAM_NAME
 from postil.model.times import now
 from postil.store import files
 from postil.store.config import Config
@@ -22,7 +23,6 @@ from postil.store.git import Git
 from postil.store.home import Home
 from postil.store.shelf import Folder
 
-NAME = r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)$)[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
 NAME_RULE = "A team's name has up to 64 letters, digits, - and _"
 _URL = (
     r"(?a)(?:(?:https?|ssh|git)://(?:\w[\w.%+-]*@)?(?P<host>\w[\w.-]*)(?::\d+)?/"
@@ -85,7 +85,7 @@ class Team(NamedTuple):
         return self.store / "blobs"
 
     def copy(self) -> Copy | None:
-        """None if it was never fetched from this source."""
+        """Return the team's copy on this machine, or None if it was never fetched from this source."""
         with contextlib.suppress(OSError, ValueError, TypeError):
             copy = Copy(**json.loads(files.read_bytes(self.copy_file, limits.HEADER_BYTES)))
             if copy.source == self.source and datetime.fromisoformat(copy.synced).tzinfo:
@@ -138,7 +138,7 @@ def added(home: Home, user: Config) -> dict[str, Team]:
     for name, about in user.teams.items():
         url, path, store, places = map(about.get, ("url", "path", "store", "workspaces"))
         source = url if isinstance(url, str) and address(url) else _absolute(home, path or url)
-        if source and re.fullmatch(NAME, name):
+        if source and re.fullmatch(TEAM_NAME, name):
             listed = places if isinstance(places, list) else [places]
             found[name.lower()] = Team(
                 name,
@@ -214,7 +214,7 @@ def joined(home: Home, root: Path | None, user: Config, workspace: Config) -> Jo
 
 def _doubt(name: str, workspace: Config, team: Team | None) -> str | None:
     """What is amiss with a team that the workspace names. A stranger to the team must still be able to work."""
-    if not re.fullmatch(NAME, name):
+    if not re.fullmatch(TEAM_NAME, name):
         return f"The team {name[:70]!r} was ignored. {NAME_RULE}."
     url = suggestion(workspace, name)
     if team is None:

@@ -95,7 +95,7 @@ class Clone:
 
     @property
     def repository(self) -> Path:
-        """Where proposals are committed: the user's own checkout if the team is one."""
+        """The repository where proposals are committed: the user's own checkout if the team is one."""
         return self._checkout.root if self._checkout else self._root
 
     def propose(
@@ -198,7 +198,9 @@ class Clone:
             fresh.rename(self._root)
 
     def _remote_default(self) -> str | None:
-        """Its HEAD; but a bare repository's often names a branch that was never pushed."""
+        """Return the remote's default branch: its HEAD, unless that names a branch that was never pushed, as a
+        bare one's may.
+        """
         listing = run(self._root, "ls-remote", "--symref", "origin", "HEAD", "refs/heads/*", network=True)
         rows = [row.split() for row in listing.splitlines()]
         heads = [row[1] for row in rows if len(row) == 2 and row[1].startswith("refs/heads/")]

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 from pathlib import Path
-from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from postil.library.library import Library
@@ -14,8 +13,9 @@ from postil.markdown.credentials import find_credentials
 from postil.markdown.encoding import decode, unix_lines
 from postil.model.errors import Refused
 from postil.model.escape import one_line
-from postil.model.memory import Kind, Memory, Scope, Sensitivity
+from postil.model.memory import SPECIAL_NAMES, Kind, Memory, Scope, Sensitivity
 from postil.model.problem import Severity
+from postil.model.teams import Promotion
 from postil.store import file_names, files, teams, writes
 from postil.store.git import Git
 from postil.store.shelf import Folder, read_all
@@ -23,36 +23,11 @@ from postil.store.teams import Team
 from postil.store.trash import Trash
 from postil.teams.clone import Clone
 
-_SPECIAL = ("instructions.md", "memory.md", "identity.md")
 _PULL_REQUESTS = {
     "github.com": "compare/{}?expand=1",
     "gitlab.com": "-/merge_requests/new?merge_request%5Bsource_branch%5D={}",
     "bitbucket.org": "pull-requests/new?source={}",
 }
-
-
-class Promotion(NamedTuple):
-    id: str
-    title: str
-    scope: Scope
-    path: str
-    """Relative to the workspace, or to the team's repository."""
-    message: str
-    """What happened and what to do next, in plain text."""
-    warnings: tuple[str, ...] = ()
-    team: str | None = None
-    repository: str | None = None
-    branch: str | None = None
-    commands: tuple[str, ...] = ()
-    """For the user to run: Postil pushes nothing."""
-    url: str | None = None
-    """Where to open the pull request after the push."""
-    replaces: str | None = None
-    """The title of the team's memory whose file the branch overwrites."""
-
-    def to_json(self) -> dict[str, Any]:
-        lists = {"warnings": [*self.warnings], "commands": [*self.commands]}
-        return self._asdict() | lists | {"scope": self.scope.value}
 
 
 class Promoter:
@@ -139,7 +114,10 @@ class Promoter:
         )
 
     def _find(self, view: View, reference: str) -> Memory:
-        """Where a promoted memory and its original share an id, the original is meant."""
+        """Find the memory to promote.
+
+        Where a promoted memory and its original share an id, the original is meant.
+        """
         narrower = [each for each in view.linked(reference) if each.scope.reach < self._to.reach]
         return narrower[0] if len(narrower) == 1 else view.find(reference)
 
@@ -152,7 +130,7 @@ class Promoter:
         for problem in memory.problems:
             if problem.severity is Severity.ERROR:
                 return f"{memory.path}:{problem.line}: {problem.message}"
-        if self._name.lower() in _SPECIAL:
+        if self._name.lower() in SPECIAL_NAMES:
             return f"{self._name} has a meaning of its own in each scope. Save the part to share as a memory."
         if memory.kind is Kind.ENTRY:
             return f"{memory.ref} is a value that belongs to a playbook. Promote the playbook."
@@ -162,7 +140,10 @@ class Promoter:
         return writes.place(self._home, folder, self._name, self._data)
 
     def _replace(self, old: Memory, team: Team) -> Memory:
-        """In its own file, so that the pull request shows a diff. A file's name alone may be a coincidence."""
+        """Replace a team's memory in its own file, so that the pull request shows a diff.
+
+        A file's name alone may be a coincidence.
+        """
         file = Path(os.path.realpath(old.file))
         if unix_lines(decode(file.read_bytes()).text) == unix_lines(decode(self._data).text):
             raise Refused(

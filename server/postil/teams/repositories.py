@@ -1,16 +1,17 @@
-"""Team repositories: adding, syncing and removing them, and the door to promotion."""
+"""Team repositories: starting, adding, syncing and removing them, and the way in to promotion."""
 
 import builtins
 import contextlib
 import os
 import re
+from datetime import datetime
 from pathlib import Path
 
 from postil.library.library import Library
 from postil.markdown.credentials import find_credentials
 from postil.model.errors import BadCall, Denied, NotFound, Refused
 from postil.model.memory import Scope
-from postil.model.teams import TeamStatus, status_of
+from postil.model.teams import TEAM_NAME, Promotion, TeamStatus
 from postil.model.uris import path_of
 from postil.store import files, teams
 from postil.store.config import set_keys
@@ -18,7 +19,7 @@ from postil.store.teams import Team
 from postil.store.templates import shipped
 from postil.teams import clone
 from postil.teams.clone import Clone
-from postil.teams.promotion import Promoter, Promotion
+from postil.teams.promotion import Promoter
 
 
 class Teams:
@@ -28,7 +29,7 @@ class Teams:
     def add(self, name: str, url_or_path: str | None = None, *, everywhere: bool = False) -> TeamStatus:
         """Fetch a team, and let it serve in this workspace. One that was added before needs no source."""
         self._require_person()
-        if not re.fullmatch(teams.NAME, name):
+        if not re.fullmatch(TEAM_NAME, name):
             raise BadCall(f"{name[:70]!r} will not do. {teams.NAME_RULE}, as in `platform`.")
         known = self._added().get(name.lower())
         if not url_or_path and not known:
@@ -52,7 +53,7 @@ class Teams:
                 if is_new:
                     clone.delete(team.store)
                 raise
-        return self._standing(self._team(name))
+        return self._status(self._team(name))
 
     def sync(self, name: str | None = None, *, force: bool = False) -> builtins.list[TeamStatus]:
         """Fast-forward one team, or all. One that fails has an `error`, and keeps its last copy."""
@@ -66,20 +67,18 @@ class Teams:
                 except Refused as failure:
                     error = str(failure)
             self._refresh()
-            standing = self._standing(team)
-            changed = standing.commit != (before and before.commit)
-            results.append(standing._replace(error=error, changed=changed, kept=tuple(clone.kept)))
+            status = self._status(team)
+            changed = status.commit != (before and before.commit)
+            results.append(status._replace(error=error, changed=changed, kept=tuple(clone.kept)))
         return results
 
     def list(self) -> builtins.list[TeamStatus]:
         """The teams that were added, then those that the workspace only names."""
         self._library.caller.require_owner("The list of teams")
         config, added = self._scopes.config, self._added()
-        named = [
-            each for each in config.teams if each.lower() not in added and re.fullmatch(teams.NAME, each)
-        ]
+        named = [each for each in config.teams if each.lower() not in added and re.fullmatch(TEAM_NAME, each)]
         return [
-            *map(self._standing, added.values()),
+            *map(self._status, added.values()),
             *(TeamStatus(each, teams.suggestion(config, each)) for each in named),
         ]
 
@@ -87,7 +86,7 @@ class Teams:
         """Drop a team from every workspace, and delete its clone. A folder of the user's is never touched."""
         self._require_person()
         team = self._team(name)
-        standing = self._standing(team)
+        status = self._status(team)
         with self._home.locked(team.store):
             if not force and (branches := Clone(team, self._library.clock()).unpushed()):
                 raise Refused(
@@ -101,12 +100,12 @@ class Teams:
                 set_keys(self._home.config_file, {"teams": rest or None})
             clone.delete(self._home.data / "teams" / name.lower())
         self._refresh()
-        return standing._replace(added=False, serving=False)
+        return status._replace(added=False, serving=False)
 
     def scaffold(self, folder: str | Path, owner: str | None = None) -> builtins.list[Path]:
         """Write the files that a team repository starts with, and name them. None is overwritten."""
         self._require_person()
-        return scaffold(folder, owner)
+        return _scaffold(folder, owner)
 
     def promote(self, reference: str, to: Scope | str, team: str | None = None) -> Promotion:
         """Move a personal memory into the workspace, or commit a memory on a new branch of a team."""
@@ -173,8 +172,8 @@ class Teams:
             self._library.sync()
             self._library.on_change()
 
-    def _standing(self, team: Team) -> TeamStatus:
-        return status_of(team, team in self._serving(), self._library.clock())
+    def _status(self, team: Team) -> TeamStatus:
+        return _status_of(team, team in self._serving(), self._library.clock())
 
 
 def _source(typed: str) -> str:
@@ -196,7 +195,7 @@ def _source(typed: str) -> str:
     raise Refused(f"{typed[:200]} is neither a folder nor an HTTPS or SSH URL of a git repository. Check it.")
 
 
-def scaffold(folder: str | Path, owner: str | None) -> list[Path]:
+def _scaffold(folder: str | Path, owner: str | None) -> list[Path]:
     if owner and not re.fullmatch(r"@[\w./-]+|[\w.+-]+@[\w.-]+", owner):
         raise BadCall("The owner is a handle such as @org/team, or an email address.")
     source, root, written = shipped("templates/team"), Path(os.path.realpath(folder)), []
@@ -209,3 +208,20 @@ def scaffold(folder: str | Path, owner: str | None) -> list[Path]:
         if files.create(target, data):
             written.append(target)
     return written
+
+
+def _status_of(team: Team, serving: bool, present: datetime) -> TeamStatus:
+    status = TeamStatus(team.name, team.source, True, serving)
+    if (copy := team.copy()) is None:
+        return status
+    folder = team.folder(copy)
+    return status._replace(
+        path=str(folder.folder),
+        repository=copy.commit and str(team.clone),
+        memories=len(folder.scan().stamps),
+        branch=copy.branch,
+        commit=copy.commit,
+        synced=copy.commit and copy.synced,
+        age=copy.commit and copy.age(present),
+        error=copy.failure,
+    )

@@ -79,6 +79,8 @@ def test_a_workspace_without_memories_is_silent_until_it_has_one(window, project
     assert window.status.count() == window.notifications.filter(has_text="Postil").count() == 0
     assert window.page.locator(".activitybar").get_by_role("tab", name="Postil").count() == 0
 
+    window.close_editors()
+    expect(window.page.get_by_text("Keep it true")).to_be_hidden()
     window.open("tea.py")
     project.run("remember", "Brew for three minutes", "--anchor", "tea.py#brew")
     expect(window.lens("Brew for three minutes")).to_be_visible()

@@ -79,11 +79,15 @@ class Workbench:
 
     def open(self, path, line=1, column=1):
         file = self.folder / path
-        self._quick_open(f"{file}:{line}:{column}", self.row(file.name))
-        expect(self.tab).to_contain_text(file.name)
-        expect(self.page.locator('[id="status.editor.selection"]')).to_contain_text(
-            f"Ln {line}, Col {column}"
-        )
+        cursor = self.page.locator('[id="status.editor.selection"]')
+
+        def attempt(wait):
+            """A page that was still opening, such as the walkthrough, may take the focus from the file."""
+            self._quick_open(f"{file}:{line}:{column}", self.row(file.name))
+            expect(self.tab).to_contain_text(file.name, timeout=wait)
+            expect(cursor).to_contain_text(f"Ln {line}, Col {column}", timeout=wait)
+
+        self._persist(attempt)
 
     def open_at(self, path, text):
         """With the cursor one character into `text`."""

@@ -7,8 +7,9 @@ local M = {}
 local LARGEST_FILE = 2 * 1024 * 1024
 local MOST_RESTARTS, RESTART_WINDOW_SECONDS = 3, 180
 --- Signs that a workspace has memories: its own, private ones, or other tools' files that Postil reads.
-local SIGNS =
-  { ".postil", ".git/postil-project-id", "docs/adr", "doc/adr", "docs/decisions", "docs/runbooks" }
+--- The VS Code extension is built with the same list.
+local SIGNS_FILE = vim.fs.normalize(debug.getinfo(1, "S").source:sub(2) .. "/../../../signs.json")
+local SIGNS = vim.json.decode(table.concat(vim.fn.readfile(SIGNS_FILE)))
 
 local client_id ---@type integer?
 local generation = 0 -- Tells the exit of the current process from that of one already replaced.
@@ -30,8 +31,8 @@ local function is_file(buffer)
 end
 
 local function has_memories(buffer)
-  local root = vim.fs.root(buffer, ".git") or vim.fs.root(buffer, ".postil")
-  return root ~= nil
+  local root = vim.fs.root(buffer, ".git") or vim.fs.root(buffer, ".postil") or vim.fn.getcwd()
+  return root ~= vim.uv.os_homedir()
     and vim.iter(SIGNS):any(function(sign)
       return vim.uv.fs_stat(vim.fs.joinpath(root, sign)) ~= nil
     end)

@@ -44,7 +44,9 @@ class C(Speller):
     closers = (b"}",)  # `F(a,)` gives a macro a second, empty argument.
 
     def needs_parentheses(self, node: Node, inner: Node) -> bool:
-        """They decide how a macro expands, which function a call finds, and what `decltype` gives."""
+        """Say whether parentheses count: they decide how a macro expands, which function a call finds, and what
+        `decltype` gives.
+        """
         parent = node.parent
         if not parent or parent.type in ("call_expression", "decltype"):
             return True
@@ -142,7 +144,7 @@ class Rust(Speller):
         return self.operation(node)
 
     def on_empty_statement(self, node: Node) -> list[Part]:
-        """It matters only after a block whose value it throws away."""
+        """A lone semicolon counts only after a block whose value it throws away."""
         return [b";"] if is_a(node.prev_named_sibling, "expression_statement") else []
 
     def _unbraced(self, part: Part) -> Part:

@@ -43,7 +43,7 @@ def _unescaped(raw: bytes, is_bytes: bool) -> bytes:
 
 
 def _start(string: Node) -> tuple[bytes, int]:
-    """Its prefix, and the length of its quotes."""
+    """Return a string literal's prefix, and the length of its quotes."""
     found = _START.match(text(string))
     return (found[1].lower(), len(found[2])) if found else (b"", 0)
 

@@ -162,7 +162,7 @@ class Speller:
         return cls.operation if kind in cls.operations or _OPERATIONS.fullmatch(kind) else cls.parts
 
     def parts(self, node: Node) -> list[Part]:
-        """Its children, and any text between them that the grammar gives no node."""
+        """Return a node's children, and any text between them that the grammar gives no node."""
         found: list[Part] = []
         data, done = self.data, node.start_byte
         for child in node.children:

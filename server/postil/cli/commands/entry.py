@@ -7,10 +7,10 @@ import click
 
 from postil.cli import output
 from postil.cli.invocation import Invocation, common_options, invoked, memory_names, text_of
+from postil.model.entry import DEEPEST, Node
 from postil.model.escape import visible
 from postil.model.memory import State, Tier
 from postil.model.tokens import compact
-from postil.playbooks.entry import DEEPEST, Node
 
 _PREVIEW = 60
 _playbook = click.argument("playbook", shell_complete=memory_names)

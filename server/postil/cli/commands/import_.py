@@ -3,10 +3,10 @@ from collections import Counter
 
 import click
 
-from postil.authoring.importing import TOOLS, Outcome
 from postil.cli import output
 from postil.cli.invocation import Invocation, invoked
 from postil.cli.output import line, paint
+from postil.model.imports import TOOLS, Outcome
 from postil.model.memory import Scope
 
 

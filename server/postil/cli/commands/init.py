@@ -10,8 +10,7 @@ from postil.cli.output import line, on_terminal, paint
 from postil.model.errors import Refused
 from postil.model.escape import visible
 from postil.setup import starter
-from postil.store.git import Git
-from postil.store.scopes import NO_WORKSPACE
+from postil.workspace import NO_WORKSPACE
 
 _NEXT = """\
 postil remember "..." --anchor PATH#NAME    save what you have just learned
@@ -39,7 +38,7 @@ def command(
         raise Refused(NO_WORKSPACE)
     flagged = any(each is not None for each in (ci, install, owners, hook))
     asks = not flagged and not invocation.json and on_terminal() and sys.stdin.isatty()
-    if asks and Git.at(root):
+    if asks and (root / ".git").exists():
         ci, owners, hook = _ask(root)
     written: list[starter.Written] = []
     try:

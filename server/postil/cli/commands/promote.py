@@ -3,7 +3,7 @@ import click
 from postil.cli import output
 from postil.cli.invocation import Invocation, invoked, memory_argument
 from postil.model.escape import visible
-from postil.teams.promotion import Promotion
+from postil.model.teams import Promotion
 
 
 @click.command("promote")

@@ -25,6 +25,4 @@ def command(
     if abandon or status or invocation.json:
         invocation.report(run.to_json(), lambda: outline(run))
         return 0
-    return PlaybookRun(runs, run, invocation.workspace.root).through(
-        dict(pair.split("=", 1) for pair in pairs), restart
-    )
+    return PlaybookRun(invocation.workspace, run).through(dict(pair.split("=", 1) for pair in pairs), restart)

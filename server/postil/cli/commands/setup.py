@@ -9,7 +9,7 @@ from postil.setup import installation, neovim, shells
 from postil.setup.agents import AGENTS
 from postil.setup.vscode import install_vscode
 from postil.setup.wiring import Wiring
-from postil.store.scopes import NO_WORKSPACE
+from postil.workspace import NO_WORKSPACE
 
 
 @click.command("setup")

@@ -4,13 +4,12 @@ import contextlib
 from collections.abc import Sequence
 
 from postil import __version__
-from postil.library.at_code import Mark
 from postil.lsp import rows
 from postil.lsp.commands.registry import Call, command
 from postil.lsp.rows import Row
 from postil.lsp.server import server
 from postil.model.errors import Refused
-from postil.model.results import Hit
+from postil.model.results import Hit, Mark
 from postil.workspace import Workspace
 
 _SIDEBAR_ROWS = 100

@@ -5,7 +5,6 @@ from typing import Any
 
 from lsprotocol import types
 
-from postil.editing.buffers import saved_text
 from postil.lsp import cards, rows
 from postil.lsp.commands.registry import Call, command
 from postil.lsp.rows import Row
@@ -13,7 +12,7 @@ from postil.lsp.server import notice, server
 from postil.model.badges import DRIFT
 from postil.model.errors import BadCall
 from postil.model.results import Hit, Recall
-from postil.workspace import Workspace
+from postil.workspace import Workspace, saved_text
 
 _CHOICES = 6
 

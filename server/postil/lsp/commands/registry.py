@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from lsprotocol import types
 
+from postil.lsp.documents import file_of
 from postil.lsp.rows import Row
 from postil.lsp.server import server
 from postil.model.errors import BadCall
-from postil.model.uris import file_of
 from postil.workspace import Workspace
 
 T = TypeVar("T")
@@ -104,7 +104,7 @@ def _execute(params: types.ExecuteCommandParams) -> Any:
 
 
 def offer(title: str, name: str, argument: Row) -> types.Command | None:
-    """For a lens or a code action. None if it takes a client command that this editor lacks."""
+    """Make the command of a lens or a code action, or return None if this editor lacks it."""
     if name.startswith("postil.client.") and name not in server.settings.client_commands:
         if name not in _FALLBACKS:
             return None

@@ -6,10 +6,10 @@ from postil.mcp.dialects.terms import at_least, known_as
 from postil.mcp.session import Session, origin
 from postil.mcp.tool import Effect, Json, ToolSet, Words
 from postil.model import values
+from postil.model.entry import Entry, Node
 from postil.model.memory import State, Tier, plain
 from postil.model.query import Query
 from postil.model.results import Usage
-from postil.playbooks.entry import Entry, Node
 
 tools = ToolSet("A playbook keeps values by key: load them with `get_memory_context` before you follow it.")
 

@@ -12,14 +12,13 @@ from postil.mcp.session import Session, origin
 from postil.mcp.tool import Effect, Json, ToolSet
 from postil.model import values
 from postil.model.caller import Trust
+from postil.model.checkpoints import CheckpointFilter
 from postil.model.errors import BadCall, Denied
 from postil.model.escape import fenced, inline
 from postil.model.memory import Kind
 from postil.model.query import Query
 from postil.model.results import Hit, Recall
-from postil.model.tokens import tokens
-from postil.recall.budget import take
-from postil.recall.checkpoints import CheckpointFilter, latest
+from postil.model.tokens import take, tokens
 from postil.workspace import Workspace
 
 tools = ToolSet("Call `get_recall` at the start of a task, and `save_agent_context` when you stop.")
@@ -81,7 +80,7 @@ def get_recall(
     room = token_budget - (tokens([*map(item, pointers)]) if pointers else 0)
     hits = take(found.memories, room, item) + pointers
     _served(session, workspace, hits)
-    last = [rows.context(hit) for hit in latest(workspace.list, Query(), CheckpointFilter(), 1).memories]
+    last = [rows.context(hit) for hit in workspace.checkpoints(Query(), CheckpointFilter(), 1).memories]
     recent = ({"last_tool": e["tool"], "when": e["modified_at"], "session_id": e["session_id"]} for e in last)
     excluded = len(found.memories) + len(playbooks) - len(hits)
     meta = {
@@ -129,9 +128,7 @@ def get_relevant_knowledge(
 def get_recent_context(session: Session, tool: str = "", project_folder: str = "", limit: int = 1) -> Json:
     """What the last sessions saved, newest first; with `tool`, only that program's."""
     at_least(0, limit=limit)
-    found = latest(
-        session.workspace(project_folder).list, Query(), CheckpointFilter(tool=tool or None), limit
-    )
+    found = session.workspace(project_folder).checkpoints(Query(), CheckpointFilter(tool=tool or None), limit)
     return {"sessions": [rows.context(hit) for hit in found.memories]} | remarks(found)
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from postil.mcp.dialects.terms import standing, summary_of
 from postil.mcp.tool import Json
 from postil.model import values
+from postil.model.checkpoints import tool_of
 from postil.model.memory import Kind, plain
 from postil.model.results import Hit, Layer
-from postil.recall.checkpoints import tool_of
 
 
 def identity(layer: Layer | None) -> Json:
@@ -35,7 +35,7 @@ def context(hit: Hit) -> Json:
 
 
 def item(hit: Hit, present: datetime | None) -> Json:
-    """With freshness, if it is given the time."""
+    """Return a memory as Engram's item, with its freshness if the time is given."""
     memory, extra = hit.memory, plain(hit.memory.extra)
     if memory.kind is Kind.PLAYBOOK:
         row: Json = {"type": "playbook", "title": memory.title, "triggers": list(memory.triggers)}

@@ -7,13 +7,12 @@ from postil.mcp.reply import Written, as_text, provenance
 from postil.mcp.session import Session, origin
 from postil.mcp.tool import Effect, Json, ToolSet, Words
 from postil.model import values
+from postil.model.checkpoints import DIGESTED, CheckpointFilter
 from postil.model.errors import BadCall, NotFound
 from postil.model.escape import fenced, inline
 from postil.model.memory import Kind, Memory, Status, plain
 from postil.model.query import Query
 from postil.model.results import Digest, Hit, WorkspaceCount
-from postil.recall.checkpoints import CheckpointFilter, latest
-from postil.recall.digest import DIGESTED, digest
 from postil.workspace import Workspace
 
 tools = ToolSet(
@@ -52,7 +51,7 @@ def recall(
     options = {"query": search, "tag": tags, "workspace": "all" if workspace == "all" else None, **window}
     with known_as(until="to", since="from" if from_ else "since"):
         query = Query.from_options(options, place.clock())
-    found = latest(place.list, query, CheckpointFilter(type, file, symbol), limit)
+    found = place.checkpoints(query, CheckpointFilter(type, file, symbol), limit)
     hits, active = found.memories if search else found.memories[::-1], place.active_plan()
     place.record_access(hit.memory for hit in hits if hit.workspace == place.name)
     session.revisions.note(filter(None, (active, *hits)))
@@ -62,7 +61,7 @@ def recall(
     parts = [_plan_text("Active plan", active)] if active else []
     if len(hits) >= DIGESTED:
         newest = sorted(hits, key=lambda hit: plain(hit.memory.created) or "")[::-1] if search else hits[::-1]
-        distilled = digest([(hit.memory, hit.workspace if several else None) for hit in newest])
+        distilled = place.digest([(hit.memory, hit.workspace if several else None) for hit in newest])
         data["digest"] = distilled.to_json()
         parts.append(_digest_text(distilled))
     if len(hits) < DIGESTED or full or search:

@@ -19,8 +19,7 @@ from postil.model import values
 from postil.model.errors import BadCall, NotFound
 from postil.model.memory import Kind, Scope, plain
 from postil.model.results import Hit
-from postil.model.tokens import tokens
-from postil.recall.budget import take
+from postil.model.tokens import take, tokens
 
 tools = ToolSet("Call `trw_session_start` first, `trw_recall` before a task, and `trw_learn` on a discovery.")
 
@@ -223,7 +222,10 @@ def _fields(given: Json) -> Json:
 
 
 def _row(hit: Hit, budget: int | None = None) -> Json:
-    """In full if it is given the budget. A detail that would take most of that shrinks to its best passage."""
+    """Return a memory as TRW's row, in full if a budget is given.
+
+    A detail that would take most of it shrinks to its best passage.
+    """
     memory = hit.memory
     row = {"id": memory.id, "summary": summary_of(memory), "tags": list(memory.tags), "impact": memory.impact}
     row["status"] = memory.status.value

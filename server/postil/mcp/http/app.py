@@ -24,7 +24,7 @@ from postil.mcp.http.tokens import Verifier
 from postil.mcp.http.visit import Visit
 from postil.mcp.server import build_server
 from postil.model.errors import Refused
-from postil.store.home import Home
+from postil.workspace import Home
 
 _log = logging.getLogger(__name__)
 

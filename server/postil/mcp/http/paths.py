@@ -13,8 +13,9 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from pydantic import BaseModel
 
-from postil.mcp.http.people import People, private_id
+from postil.mcp.http.people import People
 from postil.model.escape import inline
+from postil.setup.hosting import private_id
 
 Rewrite = Callable[[str], str]
 
@@ -46,20 +47,20 @@ class Discretion:
         labels = dict.fromkeys(home, "")
         labels[home.data / "user"] = "user:"
         labels |= {home.data / "projects" / private_id(key): "private:" for key in projects}
-        for team in people.repositories.values():
+        for team in people.host.teams.values():
             if copy := team.copy():
                 labels[team.folder(copy).folder] = "team:"
         relabel = _relabelling(tuple(labels.items()))
         if not failed:
             return relabel
-        folders = sorted(map(str, (*people.home, *projects.values())), key=len, reverse=True)
+        folders = sorted(map(str, (*people.host.home, *projects.values())), key=len, reverse=True)
         named = rf"(?<![\w.])(?:{'|'.join(map(re.escape, folders))})(?![\w-])([/\\]?)"
         return lambda text: re.sub(named, lambda found: "" if found[1] else "the workspace", relabel(text))
 
 
 @lru_cache(maxsize=256)
 def _relabelling(labels: tuple[tuple[Path, str], ...]) -> Rewrite:
-    """Each folder as it is, in JSON and in Markdown; the longest first."""
+    """Make a function that replaces each folder by its label: in plain text, JSON and Markdown, the longest first."""
     forms = {
         form: label
         for text, label in ((f"{folder}{os.sep}", label) for folder, label in labels)

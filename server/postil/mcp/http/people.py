@@ -1,23 +1,19 @@
 """Who is signed in. Each person has a home folder of their own, and reaches only their teams' projects."""
 
-import json
 import logging
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from postil.mcp.http.settings import Group, Settings, read_settings
 from postil.mcp.http.watches import Watches
 from postil.mcp.revisions import Revisions
 from postil.model.caller import Trust
 from postil.model.errors import Denied, Refused
-from postil.store import files, teams
-from postil.store.config import Config, identify, set_keys
-from postil.store.home import Home, digest
-from postil.store.scopes import Scopes
-from postil.workspace import Workspace
+from postil.setup.hosting import Host, private_id
+from postil.workspace import Home, Workspace
 
 _log = logging.getLogger(__name__)
 
@@ -28,19 +24,17 @@ _UNWELL = "The server's config has a fault, so it serves nobody. Its operator's 
 
 class People:
     def __init__(self, home: Home, file: Path, issuer: str | None) -> None:
-        self.home, self._file, self._issuer = home, file, issuer
-        self._operator = Scopes(None, home)
+        self.host, self._issuer = Host(home, file), issuer
         self._lock = threading.RLock()
         self._open: OrderedDict[Hashable, Workspace] = OrderedDict()
         self._revisions: OrderedDict[Hashable, Revisions] = OrderedDict()
         self._watches = Watches()
         self._stamps: object = None
         self.settings = Settings()
-        self.repositories: dict[str, teams.Team] = {}
         self._reload()
 
     def groups_of(self, subject: str) -> dict[str, Group]:
-        """By the config as it is now. Raises Refused for a stranger."""
+        """Return a person's teams, by the config as it is now. Raises Refused for a stranger."""
         with self._lock:
             try:
                 self._reload()
@@ -62,21 +56,17 @@ class People:
         return revisions
 
     def home_of(self, subject: str) -> Home:
-        name = digest(json.dumps([self.settings.issuer, subject]))
-        return Home(self.home.data / "people" / name, self.home.cache / "people" / name)
+        return self.host.home_of(self.settings.issuer, subject)
 
     def workspace(self, subject: str, project: str, root: Path) -> Workspace:
         if not root.is_dir():
             raise Refused(f"The project {project} is missing on the server. Tell its operator.")
         home = self.home_of(subject)
         with self._lock:
-            granted = Config(
-                governance=True, callers={subject: self.settings.callers.get(subject, Trust.TRUSTED)}
-            )
-            caller = identify(subject, granted, Scopes(root, home).config)._replace(remote=True, agent=True)
+            caller = self.host.caller(subject, self.settings.callers.get(subject, Trust.TRUSTED), root)
 
             def opened() -> Workspace:
-                self._furnish(subject, home)
+                self._set_up_home(subject)
                 return Workspace(root, home=home, caller=caller, project_id=private_id(project))
 
             workspace = _recent(self._open, (caller, project, root), opened)
@@ -97,43 +87,22 @@ class People:
 
     def _reload(self) -> None:
         """A member who is taken out of the config is out at their next request."""
-        stamps = files.stamp(self._file), files.stamp(self.home.config_file)
+        stamps = self.host.stamps()
         if stamps == self._stamps:
             return
-        settings = read_settings(self._file, self._issuer)
+        settings = read_settings(self.host, self._issuer)
         if self.settings.issuer not in ("", settings.issuer):
-            raise Refused(f"{self._file}: the issuer has changed. Restart the server.")
-        added = teams.added(self.home, self._operator.user_config)
-        repositories = {}
-        for name in {name.lower() for group in settings.teams.values() for name in group.memories}:
-            if name not in added:
-                raise Refused(
-                    f"{self._file}: `memories` names {name}. Run `postil team add {name} URL` first."
-                )
-            repositories[name] = added[name]
-        self.settings, self.repositories, self._stamps = settings, repositories, stamps
+            raise Refused(f"{self.host.file}: the issuer has changed. Restart the server.")
+        self.host.serve_teams({name.lower() for group in settings.teams.values() for name in group.memories})
+        self.settings, self._stamps = settings, stamps
         self._close_beyond(0)
 
-    def _furnish(self, subject: str, home: Home) -> None:
-        """Point a person's config at the server's copies of their own teams, and of no others."""
-        table: dict[str, dict[str, Any]] = {}
+    def _set_up_home(self, subject: str) -> None:
+        projects: dict[str, list[Path]] = {}
         for group in self.settings.groups_of(subject).values():
-            for team in (self.repositories[name.lower()] for name in group.memories):
-                about = {"url": team.source, "store": str(team.store), "workspaces": []}
-                table.setdefault(team.name, about)["workspaces"] += map(str, group.projects.values())
-        with home.locked(home.config_file):
-            about_file = home.data / "person.json"
-            if not about_file.exists():
-                files.create(
-                    about_file, json.dumps({"issuer": self.settings.issuer, "subject": subject}).encode()
-                )
-            if Scopes(None, home).user_config.teams != table:
-                set_keys(home.config_file, {"teams": table})
-
-
-def private_id(project: str) -> str:
-    """Private memories go by the project's id in the config, so that its checkout can move."""
-    return digest(project)[:16]
+            for name in group.memories:
+                projects.setdefault(name.lower(), []).extend(group.projects.values())
+        self.host.set_up_home(self.settings.issuer, subject, projects)
 
 
 def _recent(kept: OrderedDict[Hashable, T], key: Hashable, make: Callable[[], T]) -> T:

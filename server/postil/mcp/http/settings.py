@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from postil.markdown.encoding import decode
-from postil.model import limits, values
-from postil.model.caller import Trust
+from postil.model import values
+from postil.model.caller import Trust, trust_levels
 from postil.model.errors import Refused
-from postil.store import files, teams
-from postil.store.config import USER_KEYS
+from postil.model.teams import TEAM_NAME
+from postil.setup.hosting import Host
 
 Readers = Mapping[str, Callable[[Any], Any]]
 
@@ -68,14 +67,17 @@ def secure_url(value: Any) -> str:
 
 
 def canonical(url: str) -> str:
-    """As clients write it in Host, Origin and `resource`: in lower case up to the path, and no default port."""
+    """Spell a URL as clients write it in Host, Origin and `resource`: in lower case up to the path, and no
+    default port.
+    """
     parts = urlsplit(url)
     usual = ":443" if parts.scheme == "https" else ":80"
     return parts._replace(netloc=parts.netloc.lower().removesuffix(usual)).geturl()
 
 
-def read_settings(file: Path, issuer: str | None = None) -> Settings:
+def read_settings(host: Host, issuer: str | None = None) -> Settings:
     """`issuer` is the flag, which overrides the file. Raises Refused."""
+    file = host.file
 
     def team(value: Any) -> Group:
         readers: Readers = {
@@ -96,11 +98,11 @@ def read_settings(file: Path, issuer: str | None = None) -> Settings:
         "request_bytes": lambda value: values.whole(value, 1024),
         "open_workspaces": lambda value: values.whole(value, 1),
         "watched_workspaces": values.whole,
-        "callers": USER_KEYS["callers"],
+        "callers": trust_levels,
         "teams": lambda table: _each(table, team),
     }
     try:
-        table = tomllib.loads(decode(files.read_bytes(file, limits.MEMORY_BYTES)).text)
+        table = tomllib.loads(host.config_text())
         settings = Settings(**_table(table | ({"issuer": issuer} if issuer else {}), readers))
         _require_whole(settings)
     except OSError as error:
@@ -123,7 +125,7 @@ def _require_whole(settings: Settings) -> None:
                 raise ValueError(f"the project {key} is both {roots[key]} and {root}; rename one")
     if not roots:
         raise ValueError(
-            'there is no project; list one under [teams.NAME], as projects = { shop = "/srv/shop" }'
+            'there is no project; list one under [TEAM_NAME], as projects = { shop = "/srv/shop" }'
         )
     if len(set(roots.values())) < len(roots):
         raise ValueError("one folder is listed under two project ids; use the same id in each team")
@@ -145,7 +147,7 @@ def _each(value: Any, reader: Callable[[Any], Any]) -> dict[str, Any]:
     """A table whose keys are ids."""
     table = values.mapping(value)
     for key in table:
-        if not re.fullmatch(teams.NAME, key) or key in ("all", "current"):
+        if not re.fullmatch(TEAM_NAME, key) or key in ("all", "current"):
             raise ValueError(
                 f"{key[:70]!r} cannot be an id; use letters, digits, - and _, but not all or current"
             )

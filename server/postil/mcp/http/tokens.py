@@ -64,7 +64,7 @@ class Keys:
         self._tried = began
 
     async def _address(self, client: httpx2.AsyncClient) -> str:
-        """From OpenID's discovery document, else OAuth's."""
+        """Find the address of the issuer's keys, from OpenID's discovery document, else OAuth's."""
         parts = urlsplit(self._issuer.rstrip("/"))
         reply = await client.get(f"{parts.geturl()}/.well-known/openid-configuration")
         if not reply.is_success:

@@ -60,7 +60,7 @@ class Visit:
         ]
 
     def _named(self, folder: str) -> str:
-        """By its text alone: an argument never reaches the file system."""
+        """Find the project that an argument names, by its text alone: it never reaches the file system."""
         for key, root in self._roots.items():
             if folder == key or Path(os.path.normpath(folder)) == root:
                 return key

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from postil.model.entry_value import value_body
+from postil.model.entry import value_body
 from postil.model.errors import Refused
 from postil.model.escape import one_line
+from postil.model.imports import Skipped
 from postil.model.memory import Kind, Scope
-from postil.sources.importers.record import Record, Skipped, converted, json_of, no_store, read_text
+from postil.sources.importers.record import Record, converted, json_of, no_store, read_text
 
 _TOOL = "agentplaybooks"
 

@@ -8,17 +8,9 @@ from typing import Any
 
 from postil.markdown import prose
 from postil.model import values
+from postil.model.imports import Skipped
 from postil.model.memory import Kind, Scope, Status
-from postil.sources.importers.record import (
-    Record,
-    Skipped,
-    attempt,
-    converted,
-    json_of,
-    no_store,
-    read_text,
-    text_of,
-)
+from postil.sources.importers.record import Record, attempt, converted, json_of, no_store, read_text, text_of
 
 _RETIRED = ("superseded", "outdated", "deprecated", "archived", "rejected", "deleted")
 Rows = Iterator[tuple[str, Any]]

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from postil.model import limits
 from postil.model.fields import FIELDS
+from postil.model.imports import Skipped
 from postil.model.memory import Kind, Memory, Scope, Status
 from postil.sources import formats, goldfish
 from postil.sources.document import SourceFile
-from postil.sources.importers.record import Record, Skipped, no_store
+from postil.sources.importers.record import Record, no_store
 from postil.store import files
 
 

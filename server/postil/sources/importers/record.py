@@ -12,17 +12,13 @@ from postil.markdown.encoding import decode, unix_lines
 from postil.markdown.parse import parse
 from postil.model.errors import BadCall, Refused
 from postil.model.fields import FIELDS
+from postil.model.imports import Skipped
 from postil.model.memory import Kind, Scope
 from postil.sources.sensitivity import stated
 from postil.store import files
 
 _MOST_BYTES = 512 * 1024 * 1024
 _LONGEST_TITLE = 200
-
-
-class Skipped(NamedTuple):
-    what: str
-    reason: str
 
 
 class Note(NamedTuple):
@@ -32,7 +28,7 @@ class Note(NamedTuple):
 
 
 class Record:
-    """It starts with all of the row. What is not moved to one of Postil's fields stays under its own name."""
+    """One row of another tool's store. What is not moved to one of Postil's fields stays under its own name."""
 
     def __init__(self, tool: str, row: Mapping[str, Any], kind: Kind, scope: Scope) -> None:
         self.tool, self.scope, self.rest = tool, scope, dict(row)
@@ -53,7 +49,7 @@ class Record:
         return str(self.fields.get("id", ""))
 
     def move(self, **theirs: str) -> None:
-        """Each of Postil's fields, with the row's name for it. A value that does not fit stays behind."""
+        """Fill Postil's fields from the row's, given by their names. A value that does not fit stays behind."""
         for ours, name in theirs.items():
             if self.rest.get(name) is not None and self.set(ours, self.rest[name]):
                 del self.rest[name]
@@ -123,7 +119,7 @@ def json_of(text: str) -> Any:
 def converted(
     rows: Iterable[tuple[str, Any]], convert: Callable[[dict[str, Any]], Record]
 ) -> Iterator[Record | Skipped]:
-    """Each row comes with where it is. One that cannot be understood costs no other."""
+    """Convert rows, each given with where it is. One that cannot be understood is skipped, and costs no other."""
     for where, row in rows:
         try:
             if not isinstance(row, dict):

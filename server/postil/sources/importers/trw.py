@@ -12,17 +12,9 @@ from typing import Any
 
 from postil.markdown import yaml_tree
 from postil.model.errors import Refused
+from postil.model.imports import Skipped
 from postil.model.memory import Kind, Scope, Status
-from postil.sources.importers.record import (
-    Note,
-    Record,
-    Skipped,
-    attempt,
-    converted,
-    json_of,
-    no_store,
-    read_text,
-)
+from postil.sources.importers.record import Note, Record, attempt, converted, json_of, no_store, read_text
 from postil.store.git import Git
 
 _KINDS = {"incident": Kind.INCIDENT, "convention": Kind.CONVENTION, "workaround": Kind.WORKAROUND}
@@ -68,7 +60,7 @@ def _committed(store: Path) -> set[str]:
 
 
 def _table(database: Path) -> list[tuple[str, Any]]:
-    """From a copy: SQLite writes beside a database in WAL mode even to read it."""
+    """Read a table from a copy: SQLite writes beside a database in WAL mode even to read it."""
     try:
         with tempfile.TemporaryDirectory() as scratch:
             for suffix in ("", "-wal", "-journal"):

@@ -6,7 +6,7 @@ import pytest
 from postil.model.caller import Caller, Trust
 from postil.model.errors import BadCall, Denied, Refused
 from tests.project import Project
-from tests.review.team import TeamRepository
+from tests.teams.team import TeamRepository
 
 NOTE = b"---\r\nid: note\r\ntags: [b, a] # keep\r\n---\r\n# Warm the cache\r\n\r\nBefore traffic.\r\n"
 

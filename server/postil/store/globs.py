@@ -1,6 +1,7 @@
 """Globs over workspace paths, matched a segment at a time so that no pattern can take long."""
 
 import re
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -12,7 +13,7 @@ _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 def matches(glob: str, path: str) -> bool:
     """`*` stays within a name, `**` crosses folders, and a glob with no `/` matches at any depth."""
     names = path.split("/")
-    return any(_fits(pattern, names) for pattern in _patterns(glob))
+    return any(fits(pattern, names) for pattern in _patterns(glob))
 
 
 def is_catch_all(glob: str) -> bool:
@@ -55,8 +56,11 @@ def _segments(glob: str) -> tuple[str, ...]:
     return tuple(part for part in (anywhere + glob + below).split("/") if part not in ("", ".")) or ("",)
 
 
-def _fits(pattern: tuple[str, ...], names: list[str]) -> bool:
-    """On a mismatch only the latest `**` takes one more name, which bounds the work."""
+def fits(pattern: Sequence[str], names: list[str]) -> bool:
+    """Match a path's names against a glob's segments.
+
+    On a mismatch only the latest `**` takes one more name, which bounds the work.
+    """
     part = name = 0
     retry: tuple[int, int] | None = None
     while name < len(names):
@@ -65,7 +69,7 @@ def _fits(pattern: tuple[str, ...], names: list[str]) -> bool:
             part += 1
             retry = (part, name + 1)
         # A name that equals its pattern matches too: `app/[id]/**` means the folder `[id]`.
-        elif wanted is not None and (wanted == names[name] or fnmatchcase(names[name], wanted)):
+        elif wanted is not None and (wanted == names[name] or _named(names[name], wanted)):
             part, name = part + 1, name + 1
         elif retry:
             part, name = retry
@@ -73,3 +77,12 @@ def _fits(pattern: tuple[str, ...], names: list[str]) -> bool:
         else:
             return False
     return part == len(pattern)
+
+
+def _named(name: str, part: str) -> bool:
+    """Most parts are plain, and compiling one would cost more than all the rest."""
+    if part.replace("*", "").replace(".", "").replace("-", "").replace("_", "").isalnum():
+        start, star, end = part.partition("*")
+        if "*" not in end:
+            return name.startswith(start) and name[len(start) :].endswith(end) if star else name == part
+    return fnmatchcase(name, part)

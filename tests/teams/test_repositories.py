@@ -12,7 +12,7 @@ from postil.model.caller import Caller, Trust
 from postil.model.errors import BadCall, Denied, NotFound, Refused
 from postil.model.results import LayerName
 from tests.project import Project, eventually
-from tests.review.team import TeamRepository
+from tests.teams.team import TeamRepository
 
 SERVED = {"deploy", "instructions"}
 

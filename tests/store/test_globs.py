@@ -1,6 +1,6 @@
 import pytest
 
-from postil.anchors.globs import is_catch_all, matches
+from postil.store.globs import is_catch_all, matches
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.editors.nvim_terminal import PLUGIN, POSTIL, Neovim
+from tests.editors.nvim.terminal import PLUGIN, POSTIL, Neovim
 from tests.lsp.shop import TOKENS, stock
-from tests.project import Project
+from tests.project import Project, eventually
 
 TITLE = "Refresh tokens are single-use"
 PICKER = "quickfix"
@@ -341,6 +341,14 @@ def test_without_memories_no_server_starts_until_a_command(project, start):
     assert (nvim.lua(CLIENTS), nvim.messages().strip()) == (0, "")
     nvim.run("Postil remember The first of many")
     nvim.sees("Lesson: The first of many")
+
+
+def test_another_tools_rules_wake_the_server(project, start):
+    project.write("auth/tokens.py", TOKENS)
+    project.write("AGENTS.md", "# Rules\n\nKeep tokens short-lived.\n")
+    project.commit()
+    nvim = start("auth/tokens.py")
+    assert eventually(lambda: nvim.lua(CLIENTS)) == 1
 
 
 def test_settings_turn_lenses_and_diagnostics_off(shop, start):

@@ -1,0 +1,48 @@
+"""Results kept for reuse, in memory or on disk. Losing one costs only time."""
+
+import contextlib
+import marshal
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from postil.model.errors import Refused
+from postil.store import files
+
+T = TypeVar("T")
+
+
+class Memo(Generic[T]):
+    """The last result of some work, kept while `key`, all that it depends on, stays equal."""
+
+    _last: tuple[object, T] | None = None
+
+    def get(self, key: object, work: Callable[[], T]) -> T:
+        if (last := self._last) is None or last[0] != key:
+            last = self._last = key, work()
+        return last[1]
+
+
+class CacheFile:
+    """Plain data in the cache folder. Raise `version` when its shape or its meaning changes."""
+
+    def __init__(self, folder: Path, name: str, version: int) -> None:
+        self.path = folder / f"{name}-{version}.bin"
+
+    def read(self, build: Callable[[Any], T]) -> T | None:
+        """Return what `build` makes of the data, or None if the file is absent or damaged."""
+        try:
+            return build(marshal.loads(self.path.read_bytes()))
+        except (OSError, ValueError, EOFError, TypeError, LookupError):
+            return None
+
+    def write(self, data: Any) -> None:
+        """Raises Refused."""
+        with files.writing(self.path):
+            files.private_folder(self.path.parent)
+        files.replace(self.path, marshal.dumps(data), durable=False)
+
+    def keep(self, data: Any) -> None:
+        """Write the data if that is possible."""
+        with contextlib.suppress(Refused):
+            self.write(data)
