@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from difflib import SequenceMatcher, unified_diff
 from functools import cache, cached_property
 
 from postil.markdown.credentials import masked
-from postil.markdown.steps import steps
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.memory import CheckLevel, Kind, Memory, Scope
 from postil.model.report import Change, Report
-from postil.model.run import Step
 from postil.review.merge_base import MergeBase
+from postil.review.playbook_changes import playbook_changes, unified
 from postil.review.rules import level_of
 from postil.store.scopes import FOLDER
 
@@ -31,7 +29,7 @@ class Changes:
             old = base.before.get(memory.uid)
             bearing += self._bearing(memory) if old else ()
             if Kind.PLAYBOOK in (memory.kind, old and old.kind) and old is not memory:
-                playbooks += _playbook(old, memory)
+                playbooks += playbook_changes(old, memory)
             if old is None:
                 added.append(Change(memory, "added"))
             elif (
@@ -152,7 +150,7 @@ class Changes:
         if diff := self._code.diff(anchor):
             return masked(diff)
         old, new = self._base.code.text(anchor) or "", self._code.text(anchor) or ""
-        rows = _unified(old, new, 3)
+        rows = unified(old, new, 3)
         return rows and f"--- a/{anchor.path}\n+++ b/{anchor.path}\n{rows}"
 
 
@@ -164,52 +162,3 @@ def _edited(old: Memory, new: Memory) -> list[str]:
         name for name in now if was[name] != now[name] and name not in ("revision", "verified", "anchors")
     ]
     return names + ["anchors"] * ([each.at for each in old.anchors] != [each.at for each in new.anchors])
-
-
-def _playbook(old: Memory | None, new: Memory) -> Iterator[Change]:
-    def params(memory: Memory | None) -> str:
-        given = memory.params if memory else ()
-        return "\n".join(each.name + ("" if each.default is None else f"={each.default}") for each in given)
-
-    if diff := _unified(params(old), params(new)):
-        yield Change(new, "params changed", diff=diff)
-    before, after = steps(old.body) if old and old.kind is Kind.PLAYBOOK else [], steps(new.body)
-    for was, now in _aligned(before, after):
-        step = now or was
-        diff = _unified(_commands(was), _commands(now))
-        if was and now and not diff and _wording(was) == _wording(now):
-            continue
-        what = (
-            "step removed"
-            if not now
-            else "step added"
-            if not was
-            else "command changed"
-            if diff
-            else "step reworded"
-        )
-        yield Change(new, what, step and masked(f"{step.number}. {step.title}"), diff=diff)
-
-
-def _aligned(before: list[Step], after: list[Step]) -> Iterator[tuple[Step | None, Step | None]]:
-    matcher = SequenceMatcher(None, [each.title for each in before], [each.title for each in after])
-    for _, start, end, new_start, new_end in matcher.get_opcodes():
-        if end - start == new_end - new_start:
-            yield from zip(before[start:end], after[new_start:new_end], strict=True)
-        else:
-            yield from ((each, None) for each in before[start:end])
-            yield from ((None, each) for each in after[new_start:new_end])
-
-
-def _commands(step: Step | None) -> str:
-    return "\n".join(each.script for each in step.blocks) if step else ""
-
-
-def _wording(step: Step) -> list[str]:
-    """Return a step's text without its number, which an inserted step changes."""
-    return step.text.split()[1:]
-
-
-def _unified(old: str, new: str, context: int = 1000) -> str | None:
-    rows = list(unified_diff(old.splitlines(), new.splitlines(), n=context, lineterm=""))[3:]
-    return masked("".join(f"{row}\n" for row in rows)) or None
