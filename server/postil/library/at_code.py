@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from postil.anchors import places
 from postil.library.library import Library
+from postil.library.mentions import WORDS_A_LINE
 from postil.library.view import View
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.in_force import counted
@@ -21,7 +22,6 @@ from postil.store.files import folders_of, relative
 T = TypeVar("T")
 
 _HOVER_HITS = 10
-_WORDS_A_LINE = 40
 _USED = 10**9
 """Code that a line uses is further from it than any code that holds it."""
 CODE, FILE, GLOB = 1, 2, 3
@@ -61,14 +61,14 @@ class MemoriesAtCode:
         return [*dict.fromkeys(memory for _, memory in ranked)]
 
     def _used(self, view: View, path: str, line: int) -> list[Memory]:
-        """What hovering over each word of the line would show."""
+        """Return the memories anchored at the symbols that the line uses."""
         source = self._code.source(path)
         if not source or line > len(source.lines):
             return []
         if not self._library.live:
             self._code.name_index.expire()
-        words = islice(re.finditer(r"[\w$]+", source.lines[line - 1]), _WORDS_A_LINE)
-        hovers = (self._hover(view, path, line, word.start(), None) for word in words)
+        words = islice(re.finditer(r"[\w$]+", source.lines[line - 1]), WORDS_A_LINE)
+        hovers = (self._hover(view, path, line, word.start(), None, named=False) for word in words)
         return [hit.memory for hover in hovers if hover for hit in hover.hits]
 
     def marks(self, path: str, text: str | None = None) -> list[Mark]:
@@ -136,7 +136,9 @@ class MemoriesAtCode:
         lines = found.lines or (known and known.lines) or found.anchor.lines or (1, 1)
         return max(1, min(lines[0], len(source.lines)))
 
-    def _hover(self, view: View, path: str, line: int, column: int, text: str | None) -> Hover | None:
+    def _hover(
+        self, view: View, path: str, line: int, column: int, text: str | None, *, named: bool = True
+    ) -> Hover | None:
         from postil.library.cursor import WordAtCursor, link_at
 
         source = self._code.source(path, text)
@@ -157,7 +159,7 @@ class MemoriesAtCode:
             anchored = self._current(view, self._select(view, Facet.SYMBOL, *word.symbol_names))
             naming = _weightiest(self._current(view, self._select(view, Facet.CODE_NAME, word.text)))
             groups.insert(0, [each for each in anchored if any(map(word.is_on, each.anchors))])
-            groups.append([each for each in naming[: 5 * _HOVER_HITS] if word.is_named_by(each)])
+            groups.append([each for each in naming[: 5 * _HOVER_HITS] if named and word.is_named_by(each)])
         memories = [*dict.fromkeys(each for group in groups for each in _weightiest(group))][:_HOVER_HITS]
         hits = tuple(self._hit(view, each, path, text) for each in memories)
         return Hover(hits, line, *(word.span if word else (0, len(source.lines[line - 1])))) if hits else None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 _FENCE = r"(?m)^[ \t>]{0,12}(?:[-*+] +|\d{1,3}[.)] +)?(`{3,}|~{3,})([^\n]*)"
 _HEADING = r"(?m)^ {0,3}(#{1,6})[ \t]+(\S[^\n]*)"
 _UNDERLINED = r"\s*([^\s#>*|`~<-][^\n]{0,200})\n {0,3}(?:={3,6}|={8,}|-{3,})[ \t]*(?:\n|\Z)"
-_CODE_SPAN = r"(?<!`)`([^`\n]{1,200})`(?!`)"
+CODE_SPAN = r"(?<!`)`([^`\n]{1,200})`(?!`)"
 LINK = r"\[\[([^\[\]\n|#]{1,300})(?:#[^\[\]\n|]{0,300})?(?:\|[^\[\]\n]{0,300})?\]\]"
 _TITLE_LENGTH = 100
 
@@ -81,14 +81,14 @@ def links(body: str) -> list[Link]:
     """`[[target]]`, `[[target#heading]]` and `[[target|label]]`, outside code."""
     if "[[" not in body:
         return []
-    prose = re.sub(_CODE_SPAN, lambda code: " " * len(code[0]), without_fences(body))
+    prose = re.sub(CODE_SPAN, lambda code: " " * len(code[0]), without_fences(body))
     return [Link(found[1].strip(), *found.span(1)) for found in re.finditer(LINK, prose) if found[1].strip()]
 
 
 def code_names(text: str) -> set[str]:
     """Identifiers named in backticks: `Store.refresh()` gives `Store.refresh` and `refresh`."""
     names: set[str] = set()
-    for span in re.findall(_CODE_SPAN, text) if "`" in text else ():
+    for span in re.findall(CODE_SPAN, text) if "`" in text else ():
         if found := re.fullmatch(r"@?((?:[^\W\d]|\$)[\w$]*(?:(?:\.|::|#|->)[\w$]+)*)[?!]?(?:\(.*\))?", span):
             parts = re.split(r"\.|::|#|->", found[1])
             names |= {".".join(parts), parts[-1]}

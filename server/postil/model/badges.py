@@ -13,6 +13,7 @@ def badges_of(hit: Hit) -> dict[str, str]:
     return {
         "kind": memory.kind.value,
         "place": memory.source or ("" if memory.scope is Scope.PROJECT else memory.scope.value),
+        "mention": "mentions it" if hit.mentioned else "",
         "status": "" if memory.status is Status.ACTIVE else memory.status.value,
         "conflict": "merge conflict" if memory.conflicted else "",
         "drift": DRIFT.get(hit.drift, ""),

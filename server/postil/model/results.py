@@ -80,6 +80,8 @@ class Hit:
     """Of the workspace that found it: two may share a name."""
     out_of_force: str | None = None
     """Why it does not hold now, such as `expired` or `archived`."""
+    mentioned: bool = False
+    """It is not anchored at the code that was asked about, but names it. The snippet is that paragraph."""
 
     def __repr__(self) -> str:
         return f"Hit({self.memory!r}, drift={self.drift})"
@@ -112,6 +114,7 @@ class Hit:
         optional: dict[str, Any] = {
             "source": memory.source,
             "out_of_force": self.out_of_force,
+            "mentioned": self.mentioned,
             "instructions": memory.is_instructions,
             "conflicted": memory.conflicted,
             "would_replace": list(self.would_replace),

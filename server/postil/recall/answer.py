@@ -141,6 +141,8 @@ def _hit(candidate: Candidate, query: Query, detail: Detail, wanted: Sequence[tu
     if memory.kind is Kind.PLAYBOOK:
         asked_for = query.kinds == (Kind.PLAYBOOK,) or Name(query.text).id == memory.id
         changes["pointer"] = not (asked_for and detail is Detail.FULL)
+    if candidate.mention is not None:
+        changes |= {"mentioned": True, "snippet": "" if detail is Detail.COMPACT else candidate.mention}
     if candidate.duplicates:
         changes["duplicates"] = candidate.duplicates[:10]
     if query.as_of:

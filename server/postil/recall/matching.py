@@ -51,6 +51,8 @@ class Candidate:
     factors: dict[str, float] | None = None
     score: float = 0.0
     duplicates: tuple[str, ...] = ()
+    mention: str | None = None
+    """The paragraph that names the code asked about, if no anchor ties it there."""
 
 
 class Matches(NamedTuple):
@@ -64,11 +66,25 @@ def matches(
     place: SearchedWorkspace, query: Query, sought: Sequence[QueryTerm] | None, phrases: list[str], depth: int
 ) -> Matches:
     """Return a query's best matches, at least `depth` of them. `sought` is None for a listing."""
+    nearest, paragraphs = _nearest(place, query) if query.at else (None, {})
+    found = _matches(place, query, sought, phrases, depth, nearest)
+    for each in found.candidates if paragraphs else ():
+        each.mention = paragraphs.get(key_of(each.memory))
+    return found
+
+
+def _matches(
+    place: SearchedWorkspace,
+    query: Query,
+    sought: Sequence[QueryTerm] | None,
+    phrases: list[str],
+    depth: int,
+    nearest: dict[int, int] | None,
+) -> Matches:
     library, view, finder = place
     present = library.clock()
     moment, strict = query.as_of or present, query.as_of is not None
     versions = view.versions(moment, strict=strict)
-    nearest = _nearest(place, query) if query.at else None
     passing = condition_for(query, view, present, [] if nearest is None else [among(nearest)])
     closed = [versions.condition] if versions else []
     if query.superseded:
@@ -240,13 +256,13 @@ def _age(memory: Memory) -> int:
     return -micros(memory.touched)
 
 
-def _nearest(place: SearchedWorkspace, query: Query) -> dict[int, int]:
-    """The memories about `query.at`, each with its place in line."""
+def _nearest(place: SearchedWorkspace, query: Query) -> tuple[dict[int, int], dict[int, str]]:
+    """Return the place in line of each memory about `query.at`, and the paragraphs of those that only mention it."""
     library, anchor = place.library, Anchor.typed(query.at or "")
     path = files.relative(library.root, anchor.path, resolve=True)
     if path is None:
         if query.all_workspaces:
-            return {}
+            return {}, {}
         raise BadCall(f"at: {anchor.path} is outside the workspace. Give PATH or PATH:LINE within it.")
     line = anchor.lines[0] if anchor.lines else None
     # To a governed caller, an error would show which files and names exist.
@@ -256,13 +272,19 @@ def _nearest(place: SearchedWorkspace, query: Query) -> dict[int, int]:
     if anchor.symbol:
         named = [each for each in library.code.symbols(path) if f".{each.name}".endswith(f".{anchor.symbol}")]
         if not named and not tells_of_files:
-            return {}
+            return {}, {}
         if not named:
             raise BadCall(f"at: {path} defines no {anchor.symbol}. Give PATH or PATH:LINE.")
         line = named[0].lines[0]
     from postil.library.at_code import MemoriesAtCode
+    from postil.library.mentions import Mentions
 
     memories = library.part(MemoriesAtCode).at(place.view, path, line)
+    mentioning = [
+        each for each in library.part(Mentions).at(place.view, path, line) if each.memory not in memories
+    ]
+    memories += (each.memory for each in mentioning)
     if not memories and tells_of_files and not os.path.exists(os.path.join(library.root or "", path)):
         raise BadCall(f"at: the workspace has no {path}. Give PATH or PATH:LINE, from the workspace's root.")
-    return {key_of(memory): number for number, memory in reversed(list(enumerate(memories)))}
+    places = {key_of(memory): number for number, memory in enumerate(memories)}
+    return places, {key_of(each.memory): each.paragraph for each in mentioning}

@@ -12,7 +12,7 @@ from typing import Any
 
 import tantivy
 
-from postil.markdown import prose
+from postil.markdown import mentions, prose
 from postil.model.anchor import Anchor
 from postil.model.in_force import opening, status_of
 from postil.model.memory import (
@@ -31,7 +31,7 @@ from postil.model.problem import Fix, Problem, Severity
 from postil.model.times import UNKNOWN_TIME, micros
 from postil.search import analysis
 
-VERSION = 5
+VERSION = 6
 """Part of each index's path. Raise it whenever a file would be parsed, analysed or stored differently."""
 
 _SHORT_NOTE = 600
@@ -54,7 +54,7 @@ class Facet(StrEnum):
     SYMBOL = "symbol"
     """The last name of an anchored symbol."""
     CODE_NAME = "code"
-    """An identifier in backticks: dotted in full, and its last name."""
+    """An identifier in backticks, dotted in full and by its last name; or the name of a mentioned file."""
     LINK = "link"
     """A target of a `[[link]]` or of `supersedes`, as written."""
     PLAYBOOK = "playbook"
@@ -184,7 +184,7 @@ def _facets(memory: Memory) -> Iterator[tuple[Facet, str]]:
             yield Facet.SYMBOL, last_name(symbol)
         if anchor.may_be_glob:
             yield Facet.FLAG, Flag.GLOB
-    for name in prose.code_names(memory.text):
+    for name in prose.code_names(memory.text) | mentions.file_names(memory.text):
         yield Facet.CODE_NAME, name
     for target in (*memory.supersedes, *(link.target for link in prose.links(memory.body))):
         yield Facet.LINK, target

@@ -1,0 +1,72 @@
+"""The places where prose names code: a path or a name in backticks, or a link to a file."""
+
+import posixpath
+import re
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from postil.markdown import prose
+
+_PATH = r"@?((?:[\w.@+\[\]()-]*/)*[\w.@+\[\]-]*)(?::\d+(?:[-:]\d+)?|(?:#|::?)[\w.$:-]+(?:\(\))?)?"
+_FILE_NAME = r".*\.[A-Za-z]\w{0,11}|\w*[a-z]file"
+_LINK = (
+    r"(?<!!)\[[^\[\]\n]{0,300}\]\(<?([^\s()<>#?:]{1,300})(?:[#?][^\s()]{0,300})?>?(?: \"[^\"\n]{0,300}\")?\)"
+)
+_STARTS_BLOCK = r"[ \t>]*(?:[-*+] |\d{1,9}[.)] |#{1,6} |\||$)"
+
+
+class Mention(NamedTuple):
+    """Text that may name code. `auth.py` could be a file or a symbol, so it has both readings."""
+
+    written: str
+    start: int
+    path: str | None = None
+    name: str | None = None
+    """An identifier, with dots between its parts."""
+    is_link: bool = False
+
+    @property
+    def file_name(self) -> str:
+        return posixpath.basename(self.path or "")
+
+
+def mentions(text: str) -> list[Mention]:
+    """Return the mentions outside fenced code, in order. Whether they mean anything is not known here."""
+    if "`" not in text and "](" not in text:
+        return []
+    text = prose.without_fences(text)
+    found = [
+        Mention(link[1], link.start(1), unquote(link[1]), is_link=True) for link in re.finditer(_LINK, text)
+    ]
+    for span in re.finditer(prose.CODE_SPAN, text):
+        path, name = _path(span[1]), max(prose.code_names(span[0]), key=len, default=None)
+        if path or name:
+            found.append(Mention(span[1], span.start(1), path, name))
+    return sorted(found, key=lambda each: each.start)
+
+
+def file_names(text: str) -> set[str]:
+    """Return the last part of each path that a text mentions."""
+    return {each.file_name for each in mentions(text)} - {""}
+
+
+def _path(span: str) -> str | None:
+    found = re.fullmatch(_PATH, span.replace("\\", "/"))
+    path = found[1] if found else ""
+    return path if ("/" in path and path.strip("./")) or re.fullmatch(_FILE_NAME, path) else None
+
+
+def paragraph(text: str, offset: int) -> str:
+    """Return the paragraph, list item or table row that holds an offset."""
+    lines = prose.without_fences(text).split("\n")
+    first = last = text.count("\n", 0, offset)
+
+    def continues(number: int) -> bool:
+        above = lines[number - 1].strip(" \t>")
+        return bool(above) and not above.startswith("#") and not re.match(_STARTS_BLOCK, lines[number])
+
+    while first and continues(first):
+        first -= 1
+    while last + 1 < len(lines) and continues(last + 1):
+        last += 1
+    return re.sub(r"^[\s>]*(?:[-*+]|\d+[.)]) ", "", "\n".join(lines[first : last + 1]))
