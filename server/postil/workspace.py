@@ -33,13 +33,16 @@ from postil.store.scopes import FOLDER, NO_WORKSPACE, Scopes, find_root
 if TYPE_CHECKING:
     from postil.authoring.importing import Imports
     from postil.authoring.journal import Journal
+    from postil.authoring.unwritten import Starters
     from postil.editing.buffers import Buffers
     from postil.library.at_code import MemoriesAtCode
     from postil.library.background import Background
     from postil.library.semantic import Semantic
     from postil.playbooks.entries import Entries
     from postil.playbooks.runs import Runs
+    from postil.recall.browsing import Browsing
     from postil.recall.layers import Layers
+    from postil.review.failures import Failures
     from postil.review.reviewer import Reviewer
     from postil.teams.repositories import Teams
 
@@ -347,6 +350,27 @@ class Workspace:
         from postil.editing.buffers import Buffers
 
         return Buffers(self.library)
+
+    @cached_property
+    def browsing(self) -> "Browsing":
+        """Counts by kind, tag, scope or source, and a memory's versions."""
+        from postil.recall.browsing import Browsing
+
+        return Browsing(self.library)
+
+    @cached_property
+    def starters(self) -> "Starters":
+        """First texts for memories that are written in an editor."""
+        from postil.authoring.unwritten import Starters
+
+        return Starters(self.library)
+
+    @property
+    def failures(self) -> "Failures":
+        """What fails `check`, kept current."""
+        from postil.review.failures import Failures
+
+        return self.library.part(Failures)
 
     @cached_property
     def _journal(self) -> "Journal":

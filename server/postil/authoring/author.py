@@ -18,6 +18,7 @@ from postil.model.memory import Kind, Memory, Scope, Sensitivity
 from postil.search.schema import Facet
 from postil.store import file_names, files, templates, writes
 from postil.store.scopes import FOLDER
+from postil.store.shelf import Folder
 
 _PRIVATE_KINDS = (Kind.CHECKPOINT, Kind.PLAN, Kind.FACT)
 _ORDERED_KINDS = (Kind.CHECKPOINT, Kind.PLAN, Kind.ENTRY)
@@ -76,12 +77,38 @@ class Author:
 
         `unsaved` is the editor's text of the anchored file.
         """
+        folder, data = self.compose(text, fields, scope, outline=outline, unsaved=unsaved)
+        draft = folder.parse("draft.md", data)
+        alike: list[Memory] = []
+        with contextlib.suppress(Refused):  # Saving never depends on the index.
+            alike = self._library.ask(lambda view: near_duplicates(view, draft, self._library.clock()))
+        self._library.require_room(folder.scope)
+        if alike and unique:
+            other = alike[0]
+            raise Duplicate(
+                f"Not saved: {other.ref} ({other.title!r}) says nearly the same. "
+                f"Update it, or save this with supersedes={other.id!r}."
+            )
+        name = file_names.of_memory(draft)
+        if not self._caller.is_owner:
+            name += f"-{file_names.new_id()}"  # A number after the name would betray a hidden namesake.
+        memory = writes.create(self._scopes.home, folder, f"{name}.md", data)
+        self._library.saved([memory.file])
+        return memory, alike
+
+    def usual_scope(self, kind: Kind) -> Scope:
+        """Return where a new memory of this kind goes unless a scope is asked for."""
+        personal = kind in _PRIVATE_KINDS or self._caller.remote
+        return Scope.USER if not self._scopes.root else Scope.PRIVATE if personal else Scope.PROJECT
+
+    def compose(
+        self, text: str, fields: Changes, scope: Scope | None, *, outline: bool, unsaved: str | None
+    ) -> tuple[Folder, bytes]:
+        """Return the folder that a new memory goes to, and its file's content, without saving it."""
         self._caller.require_writer()
         given = {name: value for name, value in typed(fields).items() if value is not None}
         kind = given.setdefault("kind", Kind.LESSON)
-        if scope is None:
-            personal = kind in _PRIVATE_KINDS or self._caller.remote
-            scope = Scope.USER if not self._scopes.root else Scope.PRIVATE if personal else Scope.PROJECT
+        scope = scope or self.usual_scope(kind)
         self._caller.require_writer(scope)
         if not text.strip() and not given.get("title") and not given.get("summary"):
             raise BadCall("There is nothing to remember. Give some text, or a title.")
@@ -98,24 +125,7 @@ class Author:
         }
         given = usual | {"author": self._person()} | given | self._resolved(given, None, unsaved)
         data = templates.fill(kind, self._scopes.root, text, given, outline=outline)
-        folder = self._scopes.writable(scope)
-        draft = folder.parse("draft.md", data)
-        alike: list[Memory] = []
-        with contextlib.suppress(Refused):  # Saving never depends on the index.
-            alike = self._library.ask(lambda view: near_duplicates(view, draft, self._library.clock()))
-        self._library.require_room(scope)
-        if alike and unique:
-            other = alike[0]
-            raise Duplicate(
-                f"Not saved: {other.ref} ({other.title!r}) says nearly the same. "
-                f"Update it, or save this with supersedes={other.id!r}."
-            )
-        name = file_names.of_memory(draft)
-        if not self._caller.is_owner:
-            name += f"-{file_names.new_id()}"  # A number after the name would betray a hidden namesake.
-        memory = writes.create(self._scopes.home, folder, f"{name}.md", data)
-        self._library.saved([memory.file])
-        return memory, alike
+        return self._scopes.writable(scope), data
 
     def update(
         self, memory: Memory, changes: Changes, body: str | None = None, revision: str | None = None

@@ -94,6 +94,15 @@ class Versions:
         successors = self._successors.get(key_of(memory)) if self._successors else None
         return self._memories[max(successors, key=self._age)] if successors else None
 
+    def successors(self, memory: Memory) -> list[Memory]:
+        """Return all that superseded it directly."""
+        return [self._memories[key] for key in dict.fromkeys(self._successors.get(key_of(memory), ()))]
+
+    def predecessors(self, memory: Memory) -> list[Memory]:
+        """Return all that it superseded directly."""
+        key = key_of(memory)
+        return [self._memories[old] for old, successors in self._successors.items() if key in successors]
+
     def current(self, keys: Iterable[int]) -> dict[int, int]:
         """The open ends of these memories' chains, each with the first of `keys` that leads to it."""
         ends: dict[int, int] = {}

@@ -19,6 +19,6 @@ def badges_of(hit: Hit) -> dict[str, str]:
         "drift": DRIFT.get(hit.drift, ""),
         "successor": "superseded" if hit.superseded_by else "" if ended == memory.status else ended,
         "proposal": "proposed replacement" if hit.would_replace else "",
-        "freshness": "stale" if hit.freshness is Freshness.STALE else "",
+        "freshness": "stale" if hit.freshness is Freshness.STALE and memory.kind.decays else "",
         "review": "not yet merged" if hit.review is Review.PROPOSED else "",
     }

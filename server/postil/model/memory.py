@@ -24,6 +24,11 @@ class Kind(StrEnum):
     ENTRY = "entry"
 
     @property
+    def decays(self) -> bool:
+        """Whether age alone is a reason to doubt it. A decision or a rule holds until it is replaced."""
+        return self not in (Kind.DECISION, Kind.CONVENTION, Kind.PLAYBOOK)
+
+    @property
     def folder(self) -> str:
         return "entries" if self is Kind.ENTRY else f"{self.value}s"
 

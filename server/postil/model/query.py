@@ -32,6 +32,7 @@ OPTIONS = (
     Option("topic", str, "TOPIC", "Only this topic."),
     Option("status", list, "STATUS", f"Only this status: {', '.join(Status)}, or all."),
     Option("scope", list, "SCOPE", f"Only this scope: {', '.join(Scope)}."),
+    Option("source", list, "SOURCE", "Only this tool's files, such as adr; postil for Postil's own."),
     Option("min_impact", float, "X", "Only memories of at least this impact, from 0 to 1."),
     Option("since", str, "2h|DATE", "Only memories written or updated since then."),
     Option("until", str, "DATE", "Only memories written up to then; a date includes its day."),
@@ -79,12 +80,15 @@ class Query:
     file: str | None = None
     """The file that the caller has open, which raises the rank of its memories."""
     line: int | None = None
+    sources: tuple[str, ...] = ()
 
     @property
     def is_briefing(self) -> bool:
         """Whether it asks "where was I?": no text, and no filter other than a time window."""
         narrowing = (self.at, self.kinds, self.tags, self.topic, self.statuses, self.scopes, self.min_impact)
-        return not (self.text.strip() or self.raw or any(narrowing) or self.as_of or self.superseded)
+        return not (
+            self.text.strip() or self.raw or any(narrowing) or self.sources or self.as_of or self.superseded
+        )
 
     @property
     def is_listing(self) -> bool:
@@ -127,6 +131,7 @@ class Query:
             topic=read("topic", values.text),
             statuses=read("status", statuses, ()),
             scopes=read("scope", lambda v: tuple(values.choice(Scope, w) for w in values.words(v)), ()),
+            sources=read("source", lambda v: tuple(map(str.casefold, values.words(v))), ()),
             min_impact=read("min_impact", values.fraction, 0.0),
             since=read("since", moment, None if days is None else before(present, days * 86400)),
             until=read("until", partial(moment, end_of_day=True)),

@@ -27,6 +27,8 @@ def condition_for(query: Query, view: View, present: datetime, also: Sequence[Co
         required.append(has(Facet.KIND, set(query.kinds)))
     if query.scopes:
         required.append(has(Facet.SCOPE, set(query.scopes)))
+    if query.sources:
+        required.append(has(Facet.SOURCE, query.sources))
     if query.topic:
         required.append(has(Facet.TOPIC, [query.topic.casefold()]))
     required += (has(Facet.TAG, [tag.casefold()]) for tag in query.tags)

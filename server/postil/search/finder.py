@@ -37,12 +37,12 @@ class Finder:
                 self._completed[field, prefix] = found
         return found.copy()
 
-    def facet_values(self, facet: Facet) -> Counter[str]:
+    def facet_values(self, facet: Facet, among: Condition = conditions.ANYTHING) -> Counter[str]:
         """Count the memories that have each value of a facet."""
         found = Counter[str]()
         with guarded():
             for _, searcher in self.searched:
-                rows = searcher.terms_with_prefix("facet", f"{facet}:", conditions.ANYTHING)
+                rows = searcher.terms_with_prefix("facet", f"{facet}:", among)
                 found.update({term.partition(":")[2]: count for term, count in rows if count})
         return found
 

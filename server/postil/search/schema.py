@@ -31,7 +31,7 @@ from postil.model.problem import Fix, Problem, Severity
 from postil.model.times import UNKNOWN_TIME, micros
 from postil.search import analysis
 
-VERSION = 6
+VERSION = 7
 """Part of each index's path. Raise it whenever a file would be parsed, analysed or stored differently."""
 
 _SHORT_NOTE = 600
@@ -49,6 +49,8 @@ class Facet(StrEnum):
     STATUS = "status"
     TAG = "tag"
     TOPIC = "topic"
+    SOURCE = "source"
+    """The convention of another tool's file, or `postil` for a memory of its own."""
     FILE = "file"
     """The path of an anchor, as written."""
     SYMBOL = "symbol"
@@ -168,6 +170,7 @@ def _facets(memory: Memory) -> Iterator[tuple[Facet, str]]:
     yield Facet.NAME, memory.path.replace("\\", "/").rpartition("/")[2].casefold().removesuffix(".md")
     yield Facet.SCOPE, memory.scope
     yield Facet.KIND, memory.kind
+    yield Facet.SOURCE, (memory.source or "postil").casefold()
     yield Facet.STATUS, status_of(memory)
     for tag in memory.tags:
         yield Facet.TAG, tag.casefold()

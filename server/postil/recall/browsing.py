@@ -1,0 +1,64 @@
+"""Looking through memories with no word to search for: how many there are of each sort, and a memory's versions."""
+
+from collections import Counter
+
+from postil.library.library import Library
+from postil.library.view import View
+from postil.model import values
+from postil.model.errors import BadCall
+from postil.model.query import Query
+from postil.model.results import Hit
+from postil.model.times import micros
+from postil.recall.filters import condition_for
+from postil.search.conditions import every
+from postil.search.schema import Facet
+
+_GROUPINGS = (Facet.KIND, Facet.TAG, Facet.SCOPE, Facet.SOURCE, Facet.TOPIC)
+
+
+class Browsing:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+
+    def counts(self, by: str) -> Counter[str]:
+        """Count the memories in force for each kind, tag, scope, source or topic."""
+        if by not in _GROUPINGS:
+            raise BadCall(f"by: '{values.text(by)[:50]}' is not known; use {', '.join(_GROUPINGS)}.")
+        present = self._library.clock()
+
+        def counted(view: View) -> Counter[str]:
+            in_force = every([condition_for(Query(), view, present)], [view.versions(present).condition])
+            return view.finder.facet_values(Facet(by), in_force)
+
+        return self._library.ask(counted)
+
+    def versions(self, reference: str) -> list[Hit]:
+        """Return a memory with all that it replaced and all that replaced it, each before its predecessors."""
+        library = self._library
+
+        def chain(view: View) -> list[Hit]:
+            memory, versions = view.dated(view.find(reference)), view.versions(library.clock())
+            steps, pending = {memory.uid: (0, memory)}, [memory]
+            for each in pending:
+                for offset, neighbours in ((1, versions.predecessors(each)), (-1, versions.successors(each))):
+                    for other in neighbours:
+                        if other.uid not in steps:
+                            steps[other.uid] = steps[each.uid][0] + offset, other
+                            pending.append(other)
+            ordered = sorted(steps.values(), key=lambda step: (step[0], -micros(step[1].start)))
+            return [library.hit(view, each) for _, each in ordered]
+
+        return library.ask(chain)
+
+    def neighbours(self, hit: Hit) -> tuple[list[Hit], list[Hit]]:
+        """Return the memories that one replaced directly, and those that replaced it."""
+        library = self._library
+
+        def found(view: View) -> tuple[list[Hit], list[Hit]]:
+            versions = view.versions(library.clock())
+            return (
+                [library.hit(view, each) for each in versions.predecessors(hit.memory)],
+                [library.hit(view, each) for each in versions.successors(hit.memory)],
+            )
+
+        return library.ask(found)
