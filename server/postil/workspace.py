@@ -22,6 +22,7 @@ from postil.recall import budget
 from postil.recall.answer import answer
 from postil.recall.checkpoints import latest
 from postil.recall.digest import digest
+from postil.recall.syntax import with_workspaces
 from postil.recall.workspaces import OtherWorkspaces, searched_together
 from postil.search.index import Progress
 from postil.search.schema import Facet
@@ -387,6 +388,7 @@ class Workspace:
 
     def _answer(self, query: Query, *, everything: bool, beside: "Sequence[Workspace]" = ()) -> Recall:
         """A refusal comes before any search."""
+        query = with_workspaces(query)
         if query.is_briefing and not everything:
             self.caller.require_owner("The briefing")
         others = [each.library for each in beside if each is not self and not (query.is_briefing or query.at)]

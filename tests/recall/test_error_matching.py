@@ -6,12 +6,14 @@ import sys
 
 import pytest
 
-from postil.recall.error_matching import explained_by
+from postil.recall.error_matching import evidence_for
+from postil.recall.workspaces import searched_together
 
 
 def explained(project, text):
     library = project.open().library
-    return [memory.id for memory, _ in library.ask(lambda view: explained_by(library, view, text))]
+    found = library.ask(lambda view: evidence_for(searched_together([(library, view)])[0], text))
+    return [each.memory.id for each in found]
 
 
 @pytest.mark.parametrize(

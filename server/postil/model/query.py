@@ -14,6 +14,9 @@ from postil.model.times import before, now, parse_moment, utc
 DEFAULT_LIMIT = 10
 DEFAULT_BUDGET = 4000
 CONTEXT_KEYS = ("domain", "phase", "team")
+FILTERS = ("tag", "kind", "scope", "status", "topic", "since", "until", "as-of", "impact", "workspace")
+"""What may be typed into a query's text as `name:value`."""
+_TYPED_WORDS = 12
 
 
 class Option(NamedTuple):
@@ -80,6 +83,8 @@ class Query:
     file: str | None = None
     """The file that the caller has open, which raises the rank of its memories."""
     line: int | None = None
+    only_superseded: bool = False
+    """With `superseded`, leave the current versions out."""
     sources: tuple[str, ...] = ()
 
     @property
@@ -153,6 +158,11 @@ class Query:
         if query.since and query.until and query.until < query.since:
             raise BadCall("until is earlier than since, so nothing could match; swap them.")
         return query
+
+
+def is_pasted(text: str) -> bool:
+    """Say whether a query's text is too long to have been typed: several lines, or more than twelve words."""
+    return "\n" in text.strip() or len(text.split(maxsplit=_TYPED_WORDS)) > _TYPED_WORDS
 
 
 def statuses(value: Any) -> tuple[Status, ...]:

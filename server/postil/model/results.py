@@ -44,6 +44,14 @@ class Detail(StrEnum):
         return Detail.FULL if query.full else Detail.COMPACT if query.compact else Detail.NORMAL
 
 
+class MatchedBy(StrEnum):
+    """Why a memory explains an error."""
+
+    SYMPTOM = "symptom"
+    FRAME = "frame"
+    WORDS = "words"
+
+
 class Usage(NamedTuple):
     """What the ledger knows of one memory."""
 
@@ -80,6 +88,9 @@ class Hit:
     """Of the workspace that found it: two may share a name."""
     out_of_force: str | None = None
     """Why it does not hold now, such as `expired` or `archived`."""
+    explains: bool = False
+    """It explains the error of a `raw` query, and does not only share words with it."""
+    matched_by: MatchedBy | None = None
     mentioned: bool = False
     """It is not anchored at the code that was asked about, but names it. The snippet is that paragraph."""
 
@@ -112,6 +123,8 @@ class Hit:
             if self.findings:
                 row["anchors"] = [finding.to_json() for finding in self.findings]
         optional: dict[str, Any] = {
+            "explains": self.explains,
+            "matched_by": plain(self.matched_by),
             "source": memory.source,
             "out_of_force": self.out_of_force,
             "mentioned": self.mentioned,
@@ -252,6 +265,8 @@ class Recall:
     versions_collapsed: int = 0
     briefing: Briefing | None = None
     workspaces: tuple[WorkspaceCount, ...] | None = None
+    explained: bool | None = None
+    """Whether any memory explains the error. None unless the query is `raw`."""
 
     def to_json(self) -> dict[str, Any]:
         reply: dict[str, Any] = {"query": self.query}
@@ -264,6 +279,8 @@ class Recall:
             "tokens_used": self.tokens_used,
             "problems": [problem.to_json() for problem in self.problems],
         }
+        if self.explained is not None:
+            reply["explained"] = self.explained
         if self.workspaces is not None:
             reply["workspaces"] = [plain(each._asdict()) for each in self.workspaces]
         optional = {

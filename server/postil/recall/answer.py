@@ -76,6 +76,7 @@ def answer(places: Sequence[SearchedWorkspace], query: Query, *, everything: boo
         duplicates_collapsed=collapsed,
         versions_collapsed=sum(each.versions_collapsed for each in found),
         notes=tuple(dict.fromkeys(each.note for each in found if each.note)),
+        explained=any(each.matched_by for each in distinct) if query.raw else None,
         workspaces=workspace_counts(places, query, [each.total for each in found]),
     )
     return budget.fit(_with_remarks(reply, places, tokens, everything), tokens, wanted)
@@ -93,7 +94,7 @@ def _ranked(candidates: list[Candidate], query: Query) -> list[Candidate]:
         each.score = fused + _EVIDENCE * each.evidence
 
     def order(each: Candidate) -> tuple[Any, ...]:
-        return each.closed, each.order, each.partial, -each.score, each.memory.uid
+        return each.closed, not each.matched_by, each.order, each.partial, -each.score, each.memory.uid
 
     candidates.sort(key=order)
     first = candidates[: ranking.REORDERED]
@@ -143,6 +144,8 @@ def _hit(candidate: Candidate, query: Query, detail: Detail, wanted: Sequence[tu
         changes["pointer"] = not (asked_for and detail is Detail.FULL)
     if candidate.mention is not None:
         changes |= {"mentioned": True, "snippet": "" if detail is Detail.COMPACT else candidate.mention}
+    if candidate.matched_by:
+        changes |= {"explains": True, "matched_by": candidate.matched_by}
     if candidate.duplicates:
         changes["duplicates"] = candidate.duplicates[:10]
     if query.as_of:

@@ -1,13 +1,16 @@
 """Seen this before? The memories that explain a raw error or stack trace."""
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from postil.library.incremental import Derived
 from postil.library.library import Library
 from postil.library.view import View
 from postil.model.escape import without_colours
 from postil.model.memory import Memory
+from postil.model.results import MatchedBy
+from postil.recall.workspaces import SearchedWorkspace
+from postil.search.conditions import Condition
 from postil.search.schema import Facet, Flag
 
 if TYPE_CHECKING:
@@ -15,19 +18,47 @@ if TYPE_CHECKING:
 
 _FRAME = r'\.\w{1,6}(?:[:(]\d|::|:line |", line )'
 """Every form of frame holds this. It spares an ordinary query the rest."""
+_WORDS = 0.2
+"""The strength of holding all of an error's words, which its relevance has already counted."""
 
 
-def explained_by(library: Library, view: View, text: str) -> list[tuple[Memory, float]]:
-    """Strongest first, from 0 to 1. A symptom and a frame that agree say more than either."""
+class Evidence(NamedTuple):
+    """How a memory bears on an error."""
+
+    memory: Memory
+    strength: float
+    """From 0 to 1."""
+    matched_by: MatchedBy | None
+    """None if it is too weak to explain the error, as a frame in an anchored file is."""
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        return not self.matched_by, -self.strength
+
+
+def evidence_for(place: SearchedWorkspace, text: str, passing: Condition | None = None) -> list[Evidence]:
+    """Return the memories that bear on an error, strongest first. Signs that agree say more than either.
+
+    Symptoms and frames always count. The error's words are sought in the memories that meet `passing`, if given.
+    """
+    library, view, finder = place
     text = without_colours(text)
-    evidence = symptoms.shown_by(text) if (symptoms := view.kept(_symptoms_in)) else []
+    shown = symptoms.shown_by(text) if (symptoms := view.kept(_symptoms_in)) else []
+    signs = [Evidence(memory, strength, MatchedBy.SYMPTOM) for memory, strength in shown]
     if library.root and "." in text and re.search(_FRAME, text):
-        evidence += _at_frames(library, view, text)
-    doubts: dict[str, float] = {}
-    for memory, strength in evidence:
-        doubts[memory.uid] = doubts.get(memory.uid, 1) * (1 - strength)
-    explaining = {memory.uid: (memory, 1 - doubts[memory.uid]) for memory, _ in evidence}
-    return sorted(explaining.values(), key=lambda each: -each[1])
+        signs += _at_frames(library, view, text)
+    if passing is not None:
+        from postil.recall.error_words import holding_its_words
+
+        holding = holding_its_words(finder, passing, text)
+        signs += (Evidence(memory, _WORDS * share, MatchedBy.WORDS) for memory, share in holding)
+    joined: dict[str, Evidence] = {}
+    for sign in signs:
+        if known := joined.get(sign.memory.uid):
+            strength = 1 - (1 - known.strength) * (1 - sign.strength)
+            sign = Evidence(sign.memory, strength, known.matched_by or sign.matched_by)
+        joined[sign.memory.uid] = sign
+    return sorted(joined.values(), key=lambda each: each.rank)
 
 
 def _symptoms_in(view: View) -> "Derived[Symptoms | None]":
@@ -39,12 +70,12 @@ def _symptoms_in(view: View) -> "Derived[Symptoms | None]":
     return Derived(symptoms, memories, lambda new: bool(new.symptoms))
 
 
-def _at_frames(library: Library, view: View, text: str) -> list[tuple[Memory, float]]:
+def _at_frames(library: Library, view: View, text: str) -> list[Evidence]:
     """Score each memory's best frame. A narrow anchor counts for more, as does a frame near the fault."""
     from postil.library.at_code import CODE, FILE, GLOB, MemoriesAtCode
     from postil.recall.stack_frames import located
 
-    margin, best = library.part(MemoriesAtCode), dict[str, tuple[Memory, float]]()
+    margin, best = library.part(MemoriesAtCode), dict[str, Evidence]()
     if not library.live:
         library.code.name_index.expire()
     for depth, frame in enumerate(located(text, library.code)):
@@ -57,6 +88,7 @@ def _at_frames(library: Library, view: View, text: str) -> list[tuple[Memory, fl
             if distance and distance != (GLOB, 0):
                 similarity = {CODE: 0.6 + 6 / (30 + abs(distance[1])), FILE: 0.4, GLOB: 0.2}[distance[0]]
                 strength = similarity * max(0.6, 0.9**depth)
-                if memory.uid not in best or strength > best[memory.uid][1]:
-                    best[memory.uid] = (memory, strength)
+                sign = Evidence(memory, strength, MatchedBy.FRAME if distance[0] == CODE else None)
+                if memory.uid not in best or sign.rank < best[memory.uid].rank:
+                    best[memory.uid] = sign
     return list(best.values())

@@ -13,6 +13,7 @@ from postil.model.anchor import Anchor
 from postil.model.errors import BadCall
 from postil.model.memory import Kind, Memory
 from postil.model.query import Query
+from postil.model.results import MatchedBy
 from postil.model.times import micros
 from postil.recall.filters import condition_for
 from postil.recall.workspaces import SearchedWorkspace
@@ -44,6 +45,8 @@ class Candidate:
     """Where there is no text to match: its distance from the code, or its age."""
     evidence: float = 0.0
     """How well its symptoms or anchors explain an error, from 0 to 1."""
+    matched_by: MatchedBy | None = None
+    """Why it explains the error of a raw query, if it does."""
     meaning: float | None = None
     """How near it is in meaning, from 0 to 1."""
     via: int | None = None
@@ -109,7 +112,7 @@ def _matches(
             olds, found = [], _Found(place, search, is_open, depth)
         found.add_named(query)
         if _may_be_error(query, view):
-            found.add_explanations(query.text)
+            found.add_explanations(query, versions)
         note = (
             found.add_meaning(query, sought) if library.scopes.user_config.semantic and not phrases else None
         )
@@ -124,6 +127,8 @@ def _matches(
         old, count = _listed(place, is_closed, nearest, depth)
     for candidate in old:
         candidate.closed = True
+    if query.only_superseded:
+        return Matches(old, count)
     return result._replace(candidates=result.candidates + old, total=result.total + count)
 
 
@@ -184,13 +189,19 @@ class _Found:
                 candidate = self._admit(match)
                 candidate.evidence, candidate.partial = 1.0, False
 
-    def add_explanations(self, text: str) -> None:
-        from postil.recall.error_matching import explained_by
+    def add_explanations(self, query: Query, versions: Versions) -> None:
+        """Add the memories that bear on an error. What an old version explains, the current one does."""
+        from postil.recall.error_matching import evidence_for
 
-        strengths = {key_of(memory): strength for memory, strength in explained_by(*self._place[:2], text)}
-        for match in sorted(self._rate(strengths), key=lambda each: -strengths[each.key])[: self._depth]:
+        found = evidence_for(self._place, query.text, self._passing if query.raw else None)
+        evidence = {key_of(each.memory): each for each in found}
+        for key, origin in versions.current([key for key in evidence if key in self._hidden]).items():
+            if key not in evidence or not evidence[key].matched_by:
+                evidence[key] = evidence[origin]
+        for match in sorted(self._rate(evidence), key=lambda each: evidence[each.key].rank)[: self._depth]:
             candidate = self._admit(match)
-            candidate.evidence, candidate.partial = strengths[match.key], False
+            candidate.evidence, candidate.partial = evidence[match.key].strength, False
+            candidate.matched_by = evidence[match.key].matched_by if query.raw else None
 
     def add_meaning(self, query: Query, sought: Sequence[QueryTerm]) -> str | None:
         """Returns a note for the caller, if there is one."""
@@ -226,9 +237,9 @@ class _Found:
 
 def _may_be_error(query: Query, view: View) -> bool:
     """Spares most queries the import and the work."""
-    if not query.raw and len(query.text.split(maxsplit=_TRACE_WORDS)) < _TRACE_WORDS:
-        return False
-    frames = query.raw or re.search(r"[:(]\d|line \d", query.text)
+    if query.raw or len(query.text.split(maxsplit=_TRACE_WORDS)) < _TRACE_WORDS:
+        return query.raw
+    frames = re.search(r"[:(]\d|line \d", query.text)
     flags = (Flag.SYMPTOMS, Flag.ANCHORED) if frames else (Flag.SYMPTOMS,)
     return any(view.finder.frequency("facet", f"{Facet.FLAG}:{flag}") for flag in flags)
 

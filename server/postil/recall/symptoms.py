@@ -7,13 +7,13 @@ from functools import lru_cache
 from postil.model.memory import Memory
 from postil.model.tokens import CJK
 
-_VARYING = re.compile(
+VARYING = re.compile(
     r"""(?<![^\s"'`(\[<=])(?:[A-Za-z]:)?[^\s"'`()\[\]<>=/\\]*[/\\][^\s"'`()\[\]<>,]*"""  # Paths and URLs.
     r"|(?<![\w.+-])[\w.+-]+@[\w.-]+"
     r"|\b(?i:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\b"
 )
 _WORD = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:[-.][^\W{CJK}]+)*")
-_CODE = re.compile(r"[A-Z]{1,8}-?\d{3,5}")
+CODE = re.compile(r"[A-Z]{1,8}-?\d{3,5}")
 _QUOTED = re.compile(r"""(?<!\w)(["'`])\S[^"'`\n]{0,80}\1""")
 _PLACEHOLDER = re.compile(r"<\w+>|\{\w*\}|%[sdvq]\b")
 _STARTS = 200
@@ -22,8 +22,8 @@ _WORDS_A_LOSS = 7
 
 def _words(text: str) -> list[str]:
     """Return an error's words, without what varies between two occurrences of one error. Error codes stay."""
-    found = _WORD.findall(_VARYING.sub(" ", text))
-    return [word.casefold() for word in found if not any(map(str.isdigit, word)) or _CODE.fullmatch(word)]
+    found = _WORD.findall(VARYING.sub(" ", text))
+    return [word.casefold() for word in found if not any(map(str.isdigit, word)) or CODE.fullmatch(word)]
 
 
 @lru_cache(maxsize=20_000)

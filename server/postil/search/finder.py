@@ -1,7 +1,7 @@
 """Searching several indexes as one."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import tantivy
 
@@ -9,11 +9,13 @@ from postil.model.memory import Memory
 from postil.model.problem import Problem
 from postil.search import conditions
 from postil.search.conditions import Condition
-from postil.search.schema import Facet
+from postil.search.schema import SCHEMA, Facet
 from postil.search.snapshot import Snapshot, guarded
 
 _COSTLY_PREFIX = 2
 """So many terms start with a letter or two that their completions are kept."""
+_TIE_BREAK = 1e-4
+"""Among memories that hold the same terms, so small a share of BM25 decides."""
 
 
 class Finder:
@@ -58,6 +60,25 @@ class Finder:
                 memories = [snapshot.memory(address) for address in _addresses(searcher, condition)]
                 found += sorted(memories, key=lambda memory: memory.uid)
         return found
+
+    def holding(
+        self, weights: Mapping[str, float], least: float, condition: Condition, limit: int
+    ) -> list[Memory]:
+        """Return up to `limit` memories from each index whose terms, of those given, weigh `least` or more."""
+        held = {term: weight for term, weight in weights.items() if self.frequency("text", term)}
+        if sum(held.values()) < least:
+            return []
+        terms = {term: tantivy.Query.term_query(SCHEMA, "text", term, "freq") for term in held}
+        scored = [tantivy.Query.const_score_query(terms[term], weight) for term, weight in held.items()]
+        scored += (tantivy.Query.boost_query(each, _TIE_BREAK) for each in terms.values())
+        query = conditions.every([conditions.either(scored), tantivy.Query.const_score_query(condition, 0)])
+        with guarded():
+            return [
+                snapshot.memory(address)
+                for snapshot, searcher in self.searched
+                for score, address in searcher.search(query, clamp(limit, searcher), count=False).hits
+                if score >= least
+            ]
 
     def keys(self, condition: Condition) -> set[int]:
         with guarded():

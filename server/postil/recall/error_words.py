@@ -1,0 +1,133 @@
+"""The memories that hold most of the distinctive words of the line that states an error."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from postil.model.error_lines import error_lines
+from postil.model.memory import Memory
+from postil.recall.symptoms import CODE, VARYING
+from postil.search import analysis, passage
+from postil.search.analysis import STOP_WORDS, stem
+from postil.search.conditions import Condition
+from postil.search.finder import Finder
+from postil.search.query_terms import QueryTerm
+from postil.search.schema import Facet, Flag
+
+_STOCK = frozenset(
+    map(
+        stem,
+        """error err fatal panic fail failure exception warning critical cannot unable not no found find invalid
+        unexpected expected unknown missing code exit status line file directory type value name object run use
+        get got want must may one more only try while after before because assert assertion test true false none
+        null nil undefined main thread caused level msg npm typeerror valueerror keyerror runtimeerror oserror
+        assertionerror attributeerror indexerror nameerror importerror syntaxerror referenceerror""".split(),
+    )
+)
+"""Words that errors of every sort have."""
+_STOCK_WEIGHT, _PLAIN_WEIGHT, _NAME_WEIGHT = 0.25, 1.0, 3.0
+_MOST = 0.7
+"""The share of a line's weight that a memory must hold."""
+_ENOUGH = 3.0
+"""Words that weigh less than this meet by chance, so they count only as a quotation."""
+_COMMON_SHARE, _COMMON_COUNT = 0.25, 10
+"""A word in more of the memories than both of these says little."""
+_SHORT_TEXT = 3
+_CANDIDATES = 12
+_LABEL = r"^(?:E +|(?:FAILED|ERROR) \S+.*? - |npm (?:ERR!|error) +|\S+(?::\d+|\(\d+,\d+\))+(?::| -)? +)"
+_ASIDE = r"(?<=\s)\([^()]*\)|(?<=[a-z'\"`][.;]) +[A-Za-z].*"
+"""What people leave out when they quote an error: remarks in brackets, and the advice after its first sentence."""
+_FILE_NAME = r"[\w.-]*\w\.[a-z]{1,4}(?::\d+)*\W*$"
+
+
+class _Statement(NamedTuple):
+    """One line that states an error."""
+
+    weights: dict[str, float]
+    """Its terms, by how much each tells it from other errors."""
+    written: dict[str, str]
+    sequence: str
+    """All its words in order, as `_sequence` gives them."""
+    length: int
+
+
+def holding_its_words(finder: Finder, passing: Condition, text: str) -> list[tuple[Memory, float]]:
+    """Return the memories that hold an error's words close together, each with the share that it holds."""
+    best: dict[Memory, float] = {}
+    for statement in _statements(text, finder):
+        whole = sum(statement.weights.values())
+        for memory in finder.holding(statement.weights, _MOST * whole, passing, _CANDIDATES):
+            if (share := _share(memory, statement)) > best.get(memory, 0):
+                best[memory] = share
+    return list(best.items())
+
+
+def _statements(text: str, finder: Finder) -> Iterator[_Statement]:
+    """Where no line has a known form, a short selection is the error itself, and a report's title states it."""
+    if not (lines := error_lines(text)):
+        lines = [row[:600] for row in text.strip().split("\n", _SHORT_TEXT) if row.strip()]
+        lines = lines if len(lines) <= _SHORT_TEXT else lines[:1]
+    common = max(_COMMON_COUNT, _COMMON_SHARE * finder.frequency("facet", f"{Facet.FLAG}:{Flag.ALL}"))
+    seen = set()
+    for line in lines:
+        message = re.sub(_LABEL, "", line.strip())
+        for wording in (message, re.sub(_ASIDE, " ", message)):
+            if (sequence := _sequence(wording)) in seen:
+                continue
+            seen.add(sequence)
+            weights, written = {}, {}
+            for word, weight in _weighted(wording):
+                term = stem(word)
+                weights[term] = _STOCK_WEIGHT if finder.frequency("text", term) > common else weight
+                written[term] = word
+            if weights:
+                yield _Statement(weights, written, sequence, len(wording))
+
+
+def _lasting(text: str) -> Iterator[str]:
+    """Return the names and words that stay the same from one occurrence of an error to the next."""
+    for chunk in VARYING.sub(" ", text).split():
+        if "." in chunk and re.search(_FILE_NAME, chunk):
+            continue
+        for name in re.findall(r"[\w'’]+", chunk):
+            if not any(map(str.isdigit, name)) or CODE.fullmatch(name.strip("'’")):
+                yield name.strip("'’")
+
+
+def _weighted(text: str) -> Iterator[tuple[str, float]]:
+    for name in _lasting(text):
+        for word in analysis.split(name):
+            if analysis.is_cjk(word.whole):
+                yield from ((pair, _PLAIN_WEIGHT / 2) for pair in analysis.pairs(word.whole))
+            elif len(word.whole) < 2 or word.whole in STOP_WORDS:
+                continue
+            elif stem(word.whole) in _STOCK:
+                yield word.whole, _STOCK_WEIGHT
+            elif CODE.fullmatch(name) or name.endswith(("Error", "Exception")):
+                yield word.whole, _PLAIN_WEIGHT  # It names a class of errors, not this one.
+            else:
+                is_name = word.parts or re.fullmatch("E[A-Z]{4,}|SIG[A-Z]{3,}", name)
+                yield word.whole, _NAME_WEIGHT if is_name else _PLAIN_WEIGHT
+
+
+def _sequence(text: str) -> str:
+    """Return the lasting words with a space around each, less a leading `error`, which a quotation may lack."""
+    words = " ".join(_lasting(text)).casefold()
+    return f" {re.sub('^(?:(?:fatal|error|panic) )+', '', words)} "
+
+
+def _share(memory: Memory, statement: _Statement) -> float:
+    """Return the share of a statement that a memory holds in its title and one passage, or 0 if that is too little."""
+    weights = statement.weights
+    telling = sorted(weights, key=lambda term: -weights[term])
+    wanted = passage.needles([QueryTerm(statement.written[term], {term: 1.0}, {}) for term in telling])
+    body = "\n".join((memory.summary or "", *memory.symptoms, memory.body))
+    near = f"{memory.title}\n{passage.best_passage(body, wanted, max(passage.SNIPPET, 2 * statement.length))}"
+    terms = set(analysis.terms(near).split())
+    held, whole = sum(weights[term] for term in weights if term in terms), sum(weights.values())
+    if held < _MOST * whole:
+        return 0
+    if held >= _ENOUGH:
+        return held / whole
+    is_telling = len(statement.sequence.split()) >= (2 if whole > _PLAIN_WEIGHT else 3)
+    return float(is_telling and statement.sequence in f" {' '.join(_lasting(near)).casefold()} ")
