@@ -1,23 +1,21 @@
 """The smallest edit of a memory's text: only the spans of the changed values are replaced."""
 
-import difflib
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import frontmatter
 
-from postil.markdown import render
+from postil.markdown import hugo, render
 from postil.markdown.encoding import decode, line_end, unix_lines
 from postil.markdown.front_matter import Handler, Header, HeaderField, read_header
 from postil.markdown.parse import parse, read_fields
-from postil.markdown.yaml_tree import YamlNode
+from postil.markdown.splices import Patch, Splice, column, end_of, rows, spliced
 from postil.model.errors import BadCall, Refused
 from postil.model.fields import FIELDS
 from postil.model.memory import plain
 from postil.model.problem import Severity
-
-Splice = tuple[int, int, str]
 
 
 def typed(changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -48,10 +46,19 @@ def compose(fields: Mapping[str, Any], body: str) -> str:
 def edit(data: bytes, changes: Mapping[str, Any], body: str | None = None, path: str = "") -> bytes:
     """Set fields (None removes one), and replace the body if one is given. Refuses a damaged file."""
     decoded = decode(data)
-    for problem in parse(data, path=path).problems:
+    problems = parse(data, path=path).problems
+    for problem in problems:
         if problem.severity is Severity.ERROR or problem.code == "encoding":
             raise Refused(f"{path}:{problem.line}: {problem.message} The file was left as it is.")
     text, newline = decoded.text, line_end(decoded.text)
+    if hugo.has_header(unix_lines(text)):
+        raise Refused(
+            f"{path}:1: Postil reads front matter between `+++` lines, but does not rewrite it. "
+            "Edit the file by hand, or write its fields as YAML between `---` lines."
+        )
+    stray = next((each for each in problems if each.code == "front-matter"), None)
+    if stray and not read_header(text).body_start:
+        raise Refused(f"{path}:{stray.line}: {stray.message} The file was left as it is.")
     for name, value in typed(changes).items():
         text = _set(text, name, value, newline, path)
     if body is not None:
@@ -68,7 +75,7 @@ def edit(data: bytes, changes: Mapping[str, Any], body: str | None = None, path:
 def _set(text: str, name: str, value: Any, newline: str, path: str) -> str:
     header = read_header(text)
     before = read_fields(text, header)[0]
-    entries = [each for each in header.entries if (each.name if name in FIELDS else each.key) == name]
+    entries = _named(header, name)
     if len(entries) > 1:
         lines = " and ".join(str(each.line) for each in entries)
         raise Refused(f"{path}: `{name}` is set on lines {lines}. Keep one, then try again.")
@@ -76,13 +83,48 @@ def _set(text: str, name: str, value: Any, newline: str, path: str) -> str:
         name in before and name in FIELDS and repr(before[name]) == repr(value)
     ):
         return text
-    for splices in _attempts(text, header, entries[0] if entries else None, name, render.simplify(value)):
-        result = text
-        for start, end, new in sorted(splices, key=lambda splice: splice[:2])[::-1]:
-            result = result[:start] + new.replace("\n", newline) + result[end:]
-        if _only_changed(header, result, name, value):
+    if entries and value is not None and (regular := _regular(text, entries[0], name, value, newline)):
+        text, entries = regular, _named(read_header(regular), name)
+    entry = entries[0] if entries else None
+    for splices, remarks in _attempts(text, read_header(text), entry, name, render.simplify(value)):
+        result = spliced(text, ((start, end, _with(newline, new)) for start, end, new in splices))
+        if _only_changed(header, result, name, value) and _holds(result, name, remarks):
             return result
-    raise Refused(f"{path}: `{name}` cannot be set without disturbing other fields. Edit the file by hand.")
+    raise Refused(
+        f"{path}: `{name}` cannot be set without disturbing what else the front matter says. Edit the file by hand."
+    )
+
+
+def _named(header: Header, name: str) -> list[HeaderField]:
+    return [each for each in header.entries if (each.name if name in FIELDS else each.key) == name]
+
+
+def _with(newline: str, text: str) -> str:
+    return re.sub(r"\r\n|\r|\n", newline, text)
+
+
+def _regular(text: str, entry: HeaderField, name: str, value: Any, newline: str) -> str | None:
+    """Return the text with a field in a form that can be patched, or None if it has one.
+
+    What was not valid YAML becomes so, and a lone anchor or param that gets company becomes a list.
+    """
+    node, start, end = entry.node, entry.node.start, end_of(text, entry.node)
+    if entry.repaired and node.text is None:
+        start, new = entry.start, entry.key + entry.repaired[1:].replace(": \n", ":\n", 1)
+    elif node.is_map and isinstance(value, tuple) and len(value) > 1 and _names_an_item(node.value()):
+        old = text[start:end]
+        new = f"[{old}]" if node.flow else "- " + _with("\n", old).replace("\n", "\n  ")
+    else:
+        return None
+    mended = spliced(text, [(start, end, _with(newline, new))])
+    entries = _named(read_header(mended), name)
+    if len(entries) != 1 or entries[0].repaired:
+        return None
+    return _regular(mended, entries[0], name, value, newline) or mended
+
+
+def _names_an_item(pairs: Mapping[str, Any]) -> bool:
+    return "at" in pairs or isinstance(pairs.get("name"), str)
 
 
 def _only_changed(old: Header, text: str, name: str, value: Any) -> bool:
@@ -90,113 +132,60 @@ def _only_changed(old: Header, text: str, name: str, value: Any) -> bool:
     new = read_header(text)
 
     def others(header: Header) -> list[tuple[str, Any]]:
-        return [
-            (e.key, e.node.value()) for e in header.entries if (e.name if name in FIELDS else e.key) != name
-        ]
+        return [(each.key, each.node.value()) for each in header.entries if each not in _named(header, name)]
 
     if new.damaged or not new.body_start or others(old) != others(new):
         return False
     if value is None:
-        return len(new.entries) == len(others(new))
-    return name not in FIELDS or plain(read_fields(text, new)[0].get(name)) == plain(value)
+        return not _named(new, name)
+    if name not in FIELDS:
+        return len(_named(new, name)) == 1 and not _named(new, name)[0].repaired
+    return bool(plain(read_fields(text, new)[0].get(name)) == plain(value))
+
+
+def _holds(text: str, name: str, remarks: list[str]) -> bool:
+    """Say whether the field still has these comments, unknown keys and faulty items."""
+    if not remarks:
+        return True
+    header = read_header(text)
+    start = _named(header, name)[0].start
+    end = next((each.start for each in header.entries if each.start > start), header.end)
+    field = unix_lines(text[start:end])
+    return all(field.count(unix_lines(each)) >= count for each, count in Counter(remarks).items())
 
 
 def _attempts(
     text: str, header: Header, entry: HeaderField | None, name: str, value: Any
-) -> Iterator[list[Splice]]:
-    """Ways to make the change, the least intrusive first."""
+) -> Iterator[tuple[list[Splice], list[str]]]:
+    """Yield ways to make the change, the least intrusive first, each with the remarks that must outlast it."""
     if entry is None:
-        indent = _column(text, header.entries[0].start) if header.entries else 0
+        indent = column(text, header.entries[0].start) if header.entries else 0
         lines = "".join(f"{' ' * indent}{line}\n" for line in render.pair(name, value))
-        yield [(header.end, header.end, lines) if header.body_start else (0, 0, f"---\n{lines}---\n")]
-    elif value is None:
-        yield [(*_rows(text, entry.start, _end(text, entry.node)), "")]
-    else:
-        node = entry.node
-        if not entry.repaired and (splices := list(_patch(text, node, value, name))):
-            yield splices
-        whole = f"\n{' ' * _column(text, entry.start)}".join(render.pair(name, value))
-        whole = entry.key + whole[len(name) :] if whole.startswith(name) else whole
-        yield [(entry.start, _end(text, node), whole)]
-        # What follows on the line was read as part of the old value: `title: Fix #12 first`.
-        yield [(entry.start, _rows(text, entry.start, _end(text, node), keep_end=True)[1], whole)]
-
-
-def _patch(text: str, node: YamlNode, value: Any, name: str = "") -> Iterator[Splice]:
-    if _same(node, value):
+        yield [(header.end, header.end, lines) if header.body_start else (0, 0, f"---\n{lines}---\n")], []
         return
-    end, column = _end(text, node), _column(text, node.start)
-    if node.text is not None and not isinstance(value, dict | list):
-        style = node.style if node.style in ("'", '"') else ""
-        yield node.start, end, " " * (node.start == end) + render.scalar(value, style=style)
-    elif node.text and name == "tags" and "," in node.text:
-        yield node.start, end, render.scalar(", ".join(value), style=node.style[:1].strip("|>"))
-    elif node.flow and isinstance(value, list) and not node.is_map:
-        kept = {each.text: text[each.start : each.end] for each in node.items if each.text is not None}
-        parts = (kept.get(part) if isinstance(part, str) else None for part in value)
-        yield (
-            node.start,
-            end,
-            f"[{', '.join(old or render.flow(new) for old, new in zip(parts, value, strict=True))}]",
-        )
-    elif node.flow:
-        yield node.start, end, render.flow(value)
-    elif node.is_map and isinstance(value, dict) and node.items[0].text in value:
-        yield from _patch_map(text, node, value, column)
-    elif node.text is None and not node.is_map and isinstance(value, list) and value:
-        yield from _patch_list(text, node, value)
-    elif not name:
-        yield node.start, end, f"\n{' ' * column}".join(render.block(value))
-
-
-def _patch_map(text: str, node: YamlNode, value: dict[str, Any], column: int) -> Iterator[Splice]:
-    for key, old in node.pairs:
-        if key.text in value:
-            yield from _patch(text, old, value[key.text])
-        elif key.text in ("pin", "quote", "branch", "commit", "files") or "at" not in value:
-            yield *_rows(text, key.start, _end(text, old)), ""
-    added = {name: part for name, part in value.items() if name not in (key.text for key, _ in node.pairs)}
-    if added:
-        after = _rows(text, node.start, _end(text, node))[1]
-        yield after, after, "".join(f"{' ' * column}{line}\n" for line in render.block(added))
-
-
-def _patch_list(text: str, node: YamlNode, value: list[Any]) -> Iterator[Splice]:
-    """Change a list in place, so that the items that stay keep their lines and comments."""
-    first_row = _rows(text, node.items[0].start, node.items[0].start)[0]
-    indent = re.match(r" *", text[first_row : node.items[0].start + 1])
-    rows = [_rows(text, each.start, _end(text, each)) for each in node.items]
-    old, new = [_identity(each.value()) for each in node.items], [_identity(part) for part in value]
-    for _, first, last, new_first, new_last in difflib.SequenceMatcher(None, old, new, False).get_opcodes():
-        if last - first == new_last - new_first:
-            for item, part in zip(node.items[first:last], value[new_first:new_last], strict=True):
-                yield from _patch(text, item, part)
-            continue
-        yield from ((*span, "") for span in rows[first:last])
-        if added := value[new_first:new_last]:
-            at = rows[last - 1][1] if last else rows[0][0]
-            yield at, at, "".join(f"{indent[0] if indent else ''}{line}\n" for line in render.block(added))
-
-
-def _identity(item: Any) -> str:
-    return str(item.get("at", item.get("name", item)) if isinstance(item, dict) else item)
-
-
-def _same(node: YamlNode, value: Any) -> bool:
-    """Compare two values by `repr`, since Python takes 1, 1.0 and True for equal."""
-    return repr(node.value(typed=True)) == repr(value)
-
-
-def _end(text: str, node: YamlNode) -> int:
-    """A block scalar's span takes in the line ends after it."""
-    return node.start + len(text[node.start : node.end].rstrip())
-
-
-def _column(text: str, offset: int) -> int:
-    return offset - 1 - max(text.rfind("\n", 0, offset), text.rfind("\r", 0, offset))
-
-
-def _rows(text: str, start: int, end: int, *, keep_end: bool = False) -> tuple[int, int]:
-    """The whole lines that hold a span."""
-    rest = re.compile(r"[^\r\n]*" if keep_end else r"[^\r\n]*(?:\r\n|\n|\r)?").match(text, end)
-    return start - _column(text, start), rest.end() if rest else end
+    end = end_of(text, entry.node)
+    if value is None:
+        yield [(*rows(text, entry.start, end), "")], []
+        return
+    if entry.repaired:
+        # Its spans are not the file's, so all that may be a comment in a list or a map counts as one.
+        remarks = [] if entry.node.text else re.findall(r"\s(#[^\r\n]*)", text[entry.start : end])
+    else:
+        patch = Patch(text, name, entry.start, entry.node)
+        if splices := patch.splices(value):
+            yield splices, patch.remarks()
+        remarks = Patch(text, name, entry.start, entry.node).remarks()
+    first, *rest = render.pair(name, value)
+    first = entry.key + first[len(name) :] if first.startswith(name) else first
+    indent = column(text, entry.start)
+    below = "".join(f"\n{' ' * indent}{line}" for line in rest)
+    comments = "".join(f"{each}\n{' ' * indent}" for each in remarks if each.startswith("#"))
+    row_end = rows(text, entry.start, end, keep_end=True)[1]
+    yield [(entry.start, end, first), (row_end, row_end, below)], remarks
+    # What follows on the line was read as part of the old value: `title: Fix #12 first`.
+    yield [(entry.start, row_end, first + below)], remarks
+    # A value of another shape has no place for the comments, which go above it.
+    yield (
+        [(entry.start, end, comments + first), (row_end, row_end, below)],
+        [each for each in remarks if not each.startswith("#")],
+    )

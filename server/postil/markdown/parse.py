@@ -7,9 +7,10 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from postil.markdown import prose
+from postil.markdown import hugo, prose
 from postil.markdown.encoding import Decoded, decode, unix_lines
 from postil.markdown.front_matter import Header, HeaderField, count_lines, read_header
+from postil.markdown.yaml_tree import YamlNode
 from postil.model import values
 from postil.model.fields import FIELDS
 from postil.model.memory import SPECIAL_NAMES, Kind, Memory, Scope, Sensitivity
@@ -41,7 +42,8 @@ def parse(
     """Read one memory. `name` is its path below the scope's folder, which gives the defaults."""
     data = content if isinstance(content, bytes) else content.encode(errors="replace")
     decoded = decode(data) if data is content else Decoded(data.decode("utf-8-sig"), "utf-8", data)
-    text, path = unix_lines(decoded.text), path or name
+    written = unix_lines(decoded.text)
+    text, path = hugo.as_yaml(written), path or name
     header = read_header(text, path)
     fields, problems = read_fields(text, header, path)
     body = text[header.body_start :]
@@ -61,6 +63,8 @@ def parse(
         problems.append(Problem(path, stray, Severity.WARNING, "front-matter", message))
     if problems:
         _fail_closed(fields, text[: header.end or 4096])
+    if text is not written:
+        _fail_closed(fields, written[: len(written) - len(body)])
 
     *folders, file_name = name.split("/")
     stem = name[:-3] if name.lower().endswith(".md") else name
@@ -120,6 +124,10 @@ def read_fields(text: str, header: Header, path: str = "") -> tuple[dict[str, An
         try:
             fields[name] = known.read(value)
         except ValueError as error:
+            if known.is_list and entry.node.text is None and not entry.node.is_map:
+                fields[name], faulty = _item_by_item(text, entry, path)
+                problems += faulty
+                continue
             extra[entry.key] = value
             meant = _near(value.lower(), known.choices) if isinstance(value, str) else None
             warn(
@@ -134,6 +142,38 @@ def read_fields(text: str, header: Header, path: str = "") -> tuple[dict[str, An
     return fields, problems
 
 
+def item_values(text: str, name: str, item: YamlNode) -> tuple[Any, ...] | None:
+    """Return what one item of a list field means, or None if it cannot be read."""
+    try:
+        return _read_item(text, name, item)
+    except ValueError:
+        return None
+
+
+def _read_item(text: str, name: str, item: YamlNode) -> tuple[Any, ...]:
+    read = FIELDS[name].read
+    return tuple(read([_phrase(text, item) if read is values.texts else item.value()]))
+
+
+def _phrase(text: str, item: YamlNode) -> str:
+    """`- KeyError: 'id'` is a symptom, not a map."""
+    return text[item.start : item.end] if item.text is None else item.text
+
+
+def _item_by_item(text: str, entry: HeaderField, path: str) -> tuple[tuple[Any, ...], list[Problem]]:
+    """Read a list so that a faulty item costs no other."""
+    source, good, problems = entry.repaired or text, list[Any](), []
+    line, counted = entry.line, 0 if entry.repaired else entry.start
+    for item in entry.node.items:
+        try:
+            good += _read_item(source, entry.name, item)
+        except ValueError as error:
+            line, counted = line + count_lines(source, counted, item.start), max(counted, item.start)
+            message = f"`{entry.name}`: {error}. This item was left out."
+            problems.append(Problem(path, line, Severity.WARNING, "front-matter", message))
+    return tuple(dict.fromkeys(good)), problems
+
+
 def _as_meant(text: str, entry: HeaderField) -> tuple[Any, str | None]:
     """A known field's value, and the text as typed if YAML would take part of it for a comment."""
     node, name = entry.node, entry.name
@@ -142,11 +182,7 @@ def _as_meant(text: str, entry: HeaderField) -> tuple[Any, str | None]:
         if node.flow and (reader is values.text or FIELDS[name].choices):
             return text[node.start : node.end], None  # `title: [WIP]`
         if reader is values.texts and not node.is_map:
-            # `- KeyError: 'id'` is a symptom, not a map.
-            source = entry.repaired or text
-            return [
-                source[each.start : each.end] if each.text is None else each.text for each in node.items
-            ], None
+            return [_phrase(entry.repaired or text, each) for each in node.items], None
     elif not node.style and not entry.repaired and (rest := _REST_OF_LINE.match(text, node.end)):
         if FIELDS[name].read is values.words:
             return f"{node.text} {rest[1]}", None

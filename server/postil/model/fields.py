@@ -17,6 +17,10 @@ class Field(NamedTuple):
     kind: Kind | None = None
     """The one kind of memory that uses the field, if only one does."""
 
+    @property
+    def is_list(self) -> bool:
+        return self.read in (values.words, values.texts, values.refs, values.anchors, values.params)
+
 
 def _one_of(name: str, vocabulary: type[StrEnum], help: str, kind: Kind | None = None) -> Field:
     return Field(name, partial(values.choice, vocabulary), help, tuple(map(str, vocabulary)), kind)

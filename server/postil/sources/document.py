@@ -7,13 +7,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from postil.markdown import prose
+from postil.markdown import hugo, prose
 from postil.markdown.encoding import decode, unix_lines
 from postil.markdown.front_matter import HeaderField, read_header
 from postil.markdown.parse import parse, revision_of
 from postil.model.memory import Memory
 from postil.model.problem import Severity
-from postil.sources import formats, hugo
+from postil.sources import formats
 
 _SECTIONS = re.compile(
     r"(?i)\W*(?:\d+\W+)?(?:status|context|context and problem statement|summary|overview|introduction|background"

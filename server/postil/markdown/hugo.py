@@ -7,6 +7,10 @@ _HEADER = re.compile(r"(?s)\s{0,200}?\+\+\+[ \t]*\n(.*?)(?<=\n)\+\+\+[ \t]*(?=\n
 _OWN_TABLES = ("params", "extra", "taxonomies")
 
 
+def has_header(text: str) -> bool:
+    return bool(_HEADER.match(text))
+
+
 def as_yaml(text: str) -> str:
     """The text with such a header as YAML. The body keeps its line numbers."""
     if not (found := _HEADER.match(text)):
