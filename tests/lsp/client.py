@@ -13,7 +13,10 @@ from pathlib import Path
 from tests.project import POSTIL, eventually
 
 CURSOR = "‸"
-CLIENT_COMMANDS = [f"postil.client.{name}" for name in ("recall", "remember", "review", "run", "runStep")]
+CLIENT_COMMANDS = [
+    f"postil.client.{name}" for name in "checkpoint resume standup plan replace versions".split()
+]
+CLIENT_COMMANDS += [f"postil.client.{name}" for name in ("recall", "remember", "review", "run", "runStep")]
 CAPABILITIES = {
     "window": {"showDocument": {"support": True}, "workDoneProgress": True},
     "workspace": {

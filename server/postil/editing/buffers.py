@@ -63,10 +63,14 @@ class Buffers:
         anchor = next((each for each in draft.memory.anchors if each.at == at), Anchor(at))
         return self._library.code.judge(anchor, follow=True), self._library.code.text(anchor)
 
-    def anchor_for(self, file: str, lines: tuple[int, int], selected: bool, text: str | None) -> str | None:
+    def anchor_for(
+        self, file: str, lines: tuple[int, int] | None, selected: bool, text: str | None
+    ) -> str | None:
         """What a note at the cursor or on a selection is about: a symbol, a passage, else the file."""
         if not (path := relative(self._library.root, file)) or self.holds(file):
             return None
+        if lines is None:
+            return path
         code, (first, last) = self._library.code, lines
         symbols = code.symbols(path, text=text)
         if first < last:

@@ -19,6 +19,8 @@ _SEVERITIES = {
 _MOST = 200
 
 _published: dict[str, tuple[Document, list[types.Diagnostic]]] = {}
+_unopened: dict[str, list[Problem]] = {}
+"""The errors on show for files that are not open, by URI."""
 
 
 def of_problem(document: Document, problem: Problem) -> types.Diagnostic:
@@ -69,6 +71,23 @@ def publish(*, everything: bool) -> None:
                 server.text_document_publish_diagnostics(
                     types.PublishDiagnosticsParams(uri, found, document.version)
                 )
+    _publish_unopened()
+
+
+def _publish_unopened() -> None:
+    """Show what fails `check` in the files that are not open. An open file has diagnostics of its own."""
+    workspaces = server.folders.opened() if server.settings.diagnostics else []
+    failing = {file: found for each in workspaces for file, found in each.failures.known.items()}
+    wanted = {server.uri(file): found for file, found in failing.items() if not server.documents.at(file)}
+    for uri in _unopened.keys() - wanted.keys():
+        del _unopened[uri]
+        if not (uri in _published and _published[uri][1]):
+            server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+    for uri, problems in wanted.items():
+        if _unopened.get(uri) != problems and (document := server.documents.saved(uri)):
+            _unopened[uri] = problems
+            found = [of_problem(document, each) for each in problems[:_MOST]]
+            server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found))
 
 
 def _diagnose(document: Document) -> tuple[bool, list[types.Diagnostic]]:

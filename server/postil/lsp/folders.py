@@ -17,6 +17,10 @@ _LONG_INDEX = 1000
 """From so many files on, nobody waits for an index, and its progress is shown."""
 
 
+def _is_marked(root: Path) -> bool:
+    return any(os.path.exists(root / marker) for marker in (".git", FOLDER))
+
+
 class Folders:
     def __init__(self) -> None:
         self.fallback = "."
@@ -44,6 +48,10 @@ class Folders:
         """The workspaces of the editor's folders."""
         return [self._workspace(root) for root in self._roots]
 
+    def opened(self) -> list[Workspace]:
+        """The workspaces of the editor's folders whose first index is whole. This opens none."""
+        return [each for root in self._roots if (each := self._open.get(root)) and each.wait(0)]
+
     def holding(self, file: str | None, *, wait: bool = True) -> Workspace:
         """The workspace that serves a file or folder; for None, the first."""
         workspace = self._workspace(self._root_of(file))
@@ -51,9 +59,27 @@ class Folders:
             pass
         return workspace
 
+    def project_of(self, file: str) -> Workspace | None:
+        """Return the open project that work on this file belongs to, or None if the file does not tell.
+
+        A definition that was followed into another repository is no change of project.
+        """
+        own = self.holding(file)
+        if not own.root or not Path(file).is_relative_to(own.root):
+            return None
+        enclosing = max(
+            (each for each in self._roots if each and own.root.is_relative_to(each)), default=None
+        )
+        if enclosing:  # A folder that merely holds repositories is no project itself.
+            return self.holding(str(enclosing)) if _is_marked(enclosing) else own
+        return None if any(self._roots) else own
+
     def around(self, file: str | None) -> list[Workspace]:
         """The file's workspace, then the editor's other folders."""
-        own = self.holding(file)
+        return self.beside(self.holding(file))
+
+    def beside(self, own: Workspace) -> list[Workspace]:
+        """A workspace, then the editor's other folders."""
         return [own, *(self.holding(str(root)) for root in self._roots if root and root != own.root)]
 
     def release(self, files: Iterable[str]) -> None:
@@ -81,7 +107,7 @@ class Folders:
         root = find_root(
             next((each for each in (path, *path.parents) if os.path.isdir(each)), "."), self._home
         )
-        if root and any(os.path.exists(root / marker) for marker in (".git", FOLDER)):
+        if root and _is_marked(root):
             return root
         # A stray file, such as a library's, is not worth an index and a watcher of its own.
         enclosing = [each for each in self._roots if each and path.is_relative_to(each)]

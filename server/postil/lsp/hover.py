@@ -21,7 +21,10 @@ def hover(params: types.HoverParams, document: Document) -> types.Hover | None:
 
 
 def _at_code(workspace: Workspace, document: Document, position: types.Position) -> types.Hover | None:
-    found = workspace.margin.hover(document.file, position.line + 1, document.column(position), document.text)
+    text = document.text
+    if server.cells.get(document.uri):
+        text += f"\n{server.cells.others(document)}"
+    found = workspace.margin.hover(document.file, position.line + 1, document.column(position), text)
     return found and _hover(cards.hover(found.hits), document.span(position.line, found.start, found.end))
 
 

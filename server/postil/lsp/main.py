@@ -17,6 +17,7 @@ from postil.lsp.server import server
 _FEATURES = (
     *("sync", "hover", "lenses", "actions", "completion", "navigation", "outline"),
     *("commands.recall", "commands.overview", "commands.write", "commands.run"),
+    *("commands.resume", "commands.standup", "commands.browse", "commands.plans", "commands.destination"),
 )
 _CLIENT_CHECK_SECONDS = 3
 _M_ARENA_MAX = -8

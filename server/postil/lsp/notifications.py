@@ -10,9 +10,11 @@ from lsprotocol import types
 from postil.lsp import diagnostics
 from postil.lsp.protocol import log
 from postil.lsp.server import server
+from postil.model.errors import PostilError
 
 _PAUSE_SECONDS = 0.1
 """What happens within this time is reported together."""
+_CHECK_PAUSE_SECONDS = 0.5
 
 
 class _Notifier:
@@ -20,9 +22,11 @@ class _Notifier:
 
     def __init__(self) -> None:
         self._woken = threading.Event()
+        self._unchecked = threading.Event()
         self._is_news = False
 
     def start(self) -> None:
+        threading.Thread(target=self._check, name="postil-checker", daemon=True).start()
         threading.Thread(target=self._loop, name="postil-notifier", daemon=True).start()
 
     def edited(self) -> None:
@@ -30,8 +34,26 @@ class _Notifier:
 
     def changed(self) -> None:
         """Any answer may now differ."""
+        self._unchecked.set()
+        self._announce()
+
+    def _announce(self) -> None:
         self._is_news = True
         self._woken.set()
+
+    def _check(self) -> None:
+        """Keep the errors of unopened memories current. The first look is long, so it has a thread of its own."""
+        while self._unchecked.wait():
+            time.sleep(_CHECK_PAUSE_SECONDS)
+            self._unchecked.clear()
+            for workspace in server.folders.opened() if server.settings.diagnostics else ():
+                try:
+                    if workspace.failures.renew():
+                        self._announce()
+                except PostilError:  # Each request says what is wrong with the workspace.
+                    continue
+                except Exception:
+                    log.exception("%s could not be checked", workspace.root)
 
     def _loop(self) -> None:
         while self._woken.wait():

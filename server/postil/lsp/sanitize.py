@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache, reduce
 from typing import TYPE_CHECKING
 
+from postil.markdown.prose import without_fences
 from postil.model.escape import fenced, inline, one_line
 
 if TYPE_CHECKING:
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
 _MARKS = {"strong_open": "**", "strong_close": "**", "em_open": "*", "em_close": "*"}
 _MARKS |= {"softbreak": " ", "hardbreak": " "}
 _NEEDLESS = r"\\(?:([#!>]|(?<=[^\W_]\\)_(?=[^\W_])|[<&](?= )|[$~](?=\d))|.)"
+_COMMENT = r"(?s)`[^`\n]{1,200}`|(<!--.{0,5000}?-->)"
+_LINK = (
+    r"`([^`\n]{1,200})`|!?\[([^\[\]\n]{0,300})\]\([^()\n]{0,2000}(?:\)|…$)"
+    r"|\[\[(?:[^\[\]|\n]{1,300}\|)?([^\[\]\n]{1,300})\]\]"
+)
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 
@@ -42,7 +48,27 @@ def code(plain: str) -> str:
 @lru_cache(maxsize=256)
 def markdown(source: str, width: int = sys.maxsize) -> str:
     """An editor that sizes a window by its longest line needs a `width`."""
+    source = without_comments(source)
     return "".join(_blocks(_parser().parse(source), source.split("\n"), width)).strip()
+
+
+def without_comments(source: str) -> str:
+    """Drop HTML comments, which no reader is meant to see. In code they are text."""
+    if "<!--" not in source:
+        return source
+    comments = [each.span() for each in re.finditer(_COMMENT, without_fences(source)) if each[1]]
+    for start, end in reversed(comments):
+        source = source[:start] + source[end:]
+    return source
+
+
+def words_of(line: str) -> str:
+    """Return a title or a snippet as a list shows it: a link as its text, and no comment."""
+    if "<!--" in line or "-->" in line:  # A snippet may begin or end inside a comment.
+        line = re.sub(r"<!--.*…$|^….*?-->", "…", without_comments(line))
+    if "[" in line:
+        line = re.sub(_LINK, lambda each: each[0] if each[1] else each[2] or each[3] or "", line)
+    return one_line(line)
 
 
 def bare(source: str) -> str:

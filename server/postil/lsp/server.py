@@ -12,6 +12,7 @@ from pygls.exceptions import FeatureRequestError, JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from postil import __version__
+from postil.lsp.cells import Cells
 from postil.lsp.documents import Document, Documents
 from postil.lsp.folders import Folders
 from postil.lsp.protocol import PostilProtocol, converter, log
@@ -66,6 +67,7 @@ class Server(LanguageServer):
         )
         self.settings = Settings()
         self.documents = Documents()
+        self.cells = Cells(self.documents)
         self.folders = Folders()
 
     def on(self, method: str, options: Any = None) -> Callable[[F], F]:
@@ -87,6 +89,8 @@ class Server(LanguageServer):
         def register(handler: F) -> F:
             def handle(asked: tuple[Any, Document | None]) -> Any:
                 params, document = asked
+                if method == types.TEXT_DOCUMENT_HOVER:
+                    document = document or self.cells.get(params.text_document.uri)
                 document = document or self.documents.saved(params.text_document.uri)
                 return handler(params, document) if document else None
 

@@ -49,16 +49,18 @@ def settings_changed(params: types.DidChangeConfigurationParams) -> None:
 @server.on(types.TEXT_DOCUMENT_DID_OPEN)
 def opened(params: types.DidOpenTextDocumentParams) -> None:
     server.documents.open(params.text_document)
+    server.cells.open(params.text_document)
     notifier.edited()
 
 
 @server.on(types.TEXT_DOCUMENT_DID_CHANGE)
 def edited(params: types.DidChangeTextDocumentParams) -> None:
-    if document := server.documents.get(params.text_document.uri):
-        for change in params.content_changes:
-            document = document.changed(change, params.text_document.version)
-        server.documents.put(document)
-        notifier.edited()
+    for held in (server.documents, server.cells):
+        if document := held.get(params.text_document.uri):
+            for change in params.content_changes:
+                document = document.changed(change, params.text_document.version)
+            held.put(document)
+            notifier.edited()
 
 
 @server.on(types.TEXT_DOCUMENT_DID_SAVE)
@@ -70,6 +72,7 @@ def saved(params: types.DidSaveTextDocumentParams) -> None:
 
 @server.on(types.TEXT_DOCUMENT_DID_CLOSE)
 def closed(params: types.DidCloseTextDocumentParams) -> None:
+    server.cells.close(params.text_document.uri)
     if server.documents.close(params.text_document.uri):
         notifier.edited()
         server.later(_release)

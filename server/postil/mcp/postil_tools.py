@@ -30,6 +30,7 @@ def recall(
     topic: str | None = None,
     status: Annotated[Words, "active, proposed, resolved, obsolete, all"] = None,
     scope: list[Scope] | None = None,
+    source: Words = None,
     min_impact: float | None = None,
     since: Annotated[str | None, "2h, 3d or a date"] = None,
     until: str | None = None,

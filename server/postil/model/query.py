@@ -14,7 +14,19 @@ from postil.model.times import before, now, parse_moment, utc
 DEFAULT_LIMIT = 10
 DEFAULT_BUDGET = 4000
 CONTEXT_KEYS = ("domain", "phase", "team")
-FILTERS = ("tag", "kind", "scope", "status", "topic", "since", "until", "as-of", "impact", "workspace")
+FILTERS = (
+    "tag",
+    "kind",
+    "scope",
+    "status",
+    "topic",
+    "since",
+    "until",
+    "as-of",
+    "impact",
+    "workspace",
+    "source",
+)
 """What may be typed into a query's text as `name:value`."""
 _TYPED_WORDS = 12
 

@@ -1,19 +1,25 @@
 """Looking through memories with no word to search for: how many there are of each sort, and a memory's versions."""
 
+import os
 from collections import Counter
 
 from postil.library.library import Library
 from postil.library.view import View
-from postil.model import values
 from postil.model.errors import BadCall
 from postil.model.query import Query
-from postil.model.results import Hit
+from postil.model.results import Hit, LayerName
 from postil.model.times import micros
 from postil.recall.filters import condition_for
-from postil.search.conditions import every
+from postil.search.conditions import Condition, every, has
 from postil.search.schema import Facet
 
 _GROUPINGS = (Facet.KIND, Facet.TAG, Facet.SCOPE, Facet.SOURCE, Facet.TOPIC)
+
+
+def _facet(by: str) -> Facet:
+    if by not in _GROUPINGS:
+        raise BadCall(f"by: '{by[:50]}' is not known; use {', '.join(_GROUPINGS)}.")
+    return Facet(by)
 
 
 class Browsing:
@@ -22,15 +28,29 @@ class Browsing:
 
     def counts(self, by: str) -> Counter[str]:
         """Count the memories in force for each kind, tag, scope, source or topic."""
-        if by not in _GROUPINGS:
-            raise BadCall(f"by: '{values.text(by)[:50]}' is not known; use {', '.join(_GROUPINGS)}.")
+        return self._library.ask(lambda view: view.finder.facet_values(_facet(by), self._in_force(view)))
+
+    def members(self, by: str, value: str, limit: int) -> tuple[list[Hit], int]:
+        """Return the newest memories of one such group, and how many it has."""
+        library = self._library
+
+        def newest(view: View) -> tuple[list[Hit], int]:
+            found, total = view.finder.newest(every([self._in_force(view), has(_facet(by), [value])]), limit)
+            found.sort(key=lambda each: -micros(each.touched))
+            hits = [library.hit(view, each) for each in found[:limit]]
+            return sorted(hits, key=lambda hit: (-micros(hit.memory.touched), hit.memory.title)), total
+
+        return library.ask(newest)
+
+    def _in_force(self, view: View) -> Condition:
         present = self._library.clock()
+        return every([condition_for(Query(), view, present)], [view.versions(present).condition])
 
-        def counted(view: View) -> Counter[str]:
-            in_force = every([condition_for(Query(), view, present)], [view.versions(present).condition])
-            return view.finder.facet_values(Facet(by), in_force)
-
-        return self._library.ask(counted)
+    def layer_files(self, name: LayerName) -> list[str]:
+        """Return the files that hold a layer: none if it is unset, and one for each team that has set it."""
+        self._library.caller.require_owner("The briefing, with its layers,")
+        folders = (each for each in self._library.scopes.folders() if each.scope is name.scope)
+        return [file for each in folders if os.path.lexists(file := each.file(name.file_name))]
 
     def versions(self, reference: str) -> list[Hit]:
         """Return a memory with all that it replaced and all that replaced it, each before its predecessors."""

@@ -68,6 +68,7 @@ def read_syntax(
         superseded=query.superseded or only_old or set(statuses) == set(Status),
         only_superseded=query.only_superseded or only_old,
         tags=(*query.tags, *inline.get("tag", ())),
+        sources=tuple(inline.get("source") or query.sources),
         topic=next(iter(inline.get("topic", ())), query.topic),
         min_impact=max([query.min_impact, *inline.get("impact", ())]),
         since=max(filter(None, (query.since, *inline.get("since", ()))), default=None),
@@ -124,7 +125,7 @@ def _meant(
         meant = [word]
     elif name == "workspace":
         meant = [word] if word in ("all", "current") else []
-    elif name in ("tag", "topic"):
+    elif name in ("tag", "topic", "source"):
         word = word.lstrip("#")
         meant = [word] if in_use(Facet(name), word) and not (name == "topic" and query.topic) else []
     else:

@@ -34,7 +34,7 @@ def test_remember_pins_the_unsaved_text(shop, connect):
     row = editor.command(
         "remember", uri=shop.tokens.as_uri(), position=at(10), text="Audits are slow", kind="incident"
     )
-    assert row["message"] == "Remembered “Audits are slow” at auth/tokens.py#audit."
+    assert row["message"] == "Remembered “Audits are slow” at auth/tokens.py#audit, in shop (project scope)."
     assert (9, "Incident: Audits are slow") in editor.lenses(shop.tokens)
     shop.write("auth/tokens.py", text)
     assert shop.json("show", row["id"])["drift"] == "intact"

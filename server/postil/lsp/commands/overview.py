@@ -1,23 +1,24 @@
 """The commands behind a sidebar and a status bar."""
 
-import contextlib
 from collections.abc import Sequence
 
 from postil import __version__
 from postil.lsp import rows
+from postil.lsp.commands.browse import as_nodes
 from postil.lsp.commands.registry import Call, command
 from postil.lsp.rows import Row
 from postil.lsp.server import server
-from postil.model.errors import Refused
+from postil.model.escape import one_line, visible
 from postil.model.results import Hit, Mark
 from postil.workspace import Workspace
 
 _SIDEBAR_ROWS = 100
+_CHECKPOINTS = 5
 
 
 def _marks(call: Call) -> Sequence[Mark]:
     """The first of each memory about the open file."""
-    marks = call.workspace.margin.marks(call.file, call.unsaved) if call.file else []
+    marks = server.folders.holding(call.file).margin.marks(call.file, call.unsaved) if call.file else []
     return list({mark.hit.memory.uid: mark for mark in reversed(marks)}.values())[::-1]
 
 
@@ -25,41 +26,65 @@ def _newest(workspace: Workspace, kind: str, limit: int) -> Sequence[Hit]:
     return workspace.recall(kind=kind, limit=limit, budget=0, record=False).memories
 
 
-def _playbook(workspace: Workspace, hit: Hit) -> Row:
-    row = rows.row(hit)
-    run = workspace.runs.get(row["ref"])
-    return row | {"badges": row["badges"] + [rows.progress(run)] * run.active}
+def _playbooks(workspace: Workspace) -> list[Row]:
+    found = []
+    for node in as_nodes(workspace, _newest(workspace, "playbook", _SIDEBAR_ROWS)):
+        row = node["memory"]
+        run = workspace.runs.get(row["ref"])
+        found.append(
+            row | {"badges": row["badges"] + [rows.progress(run)] * run.active, "below": node.get("below")}
+        )
+    return found
+
+
+def _damaged(workspaces: Sequence[Workspace], drifted: Sequence[Hit]) -> list[Row]:
+    """Return the files that fail `check` for another reason than drift, each with its first error."""
+    counted, found = {hit.memory.file for hit in drifted}, []
+    for workspace in workspaces:
+        for file, problems in workspace.failures.known.items():
+            first = next((each for each in problems if not each.anchor), None)
+            if first and file not in counted:
+                said = {"label": one_line(first.path.rpartition("/")[2]), "message": one_line(first.message)}
+                found.append({"uri": server.uri(file), "line": max(0, first.line - 1)} | said)
+    return found
 
 
 @command("postil.overview")
 def overview(call: Call) -> Row:
-    workspace, workspaces = call.workspace, server.folders.around(call.folder)
+    workspace = call.project
+    workspaces, most = server.folders.beside(workspace), max(1, call.get("checkpoints", int) or _CHECKPOINTS)
     plan, drifted = workspace.active_plan(), [hit for each in workspaces for hit in each.drafts.drifted()]
+    checkpoints = _newest(workspace, "checkpoint", most + 1)
     return {
         "file": [rows.row(mark.hit) | {"line": mark.line - 1} for mark in _marks(call)],
         "plan": plan and rows.row(plan),
-        "checkpoints": [rows.row(hit) for hit in _newest(workspace, "checkpoint", 5)],
-        "playbooks": [_playbook(workspace, hit) for hit in _newest(workspace, "playbook", _SIDEBAR_ROWS)],
+        "checkpoints": [
+            rows.row(hit) | {"text": visible(hit.memory.body.strip())} for hit in checkpoints[:most]
+        ],
+        "earlier": len(checkpoints) > most,
+        "playbooks": _playbooks(workspace),
         "review": [rows.row(hit, len(workspaces) > 1) for hit in drifted[:_SIDEBAR_ROWS]],
+        "damaged": _damaged(workspaces, drifted)[:_SIDEBAR_ROWS],
         "indexing": server.folders.indexing,
     }
 
 
 @command("postil.status")
 def status(call: Call) -> Row:
-    workspace = call.workspace
+    workspace = call.project
+    workspaces = server.folders.beside(workspace)
     reply = workspace.recall("*", limit=0, budget=0, record=False)
-    teams = []
-    with contextlib.suppress(Refused):  # A damaged config is among recall's problems.
-        teams = [each.name for each in workspace.teams.list() if each.serving]
+    drifted = [hit for each in workspaces for hit in each.drafts.drifted()]
     return {
         "version": __version__,
         "name": workspace.name,
         "folder": workspace.root and server.uri(workspace.root),
         "memories": reply.total_matches,
         "here": len(_marks(call)),
-        "doubtful": sum(len(each.drafts.drifted()) for each in server.folders.around(call.folder)),
+        "is_memory": bool(call.file and server.folders.holding(call.file).drafts.saved_in(call.file)),
+        "doubtful": len(drifted),
+        "damaged": len(_damaged(workspaces, drifted)),
         "indexing": server.folders.indexing,
         "notes": list(reply.notes),
-        "teams": teams,
+        "teams": rows.teams(workspace),
     }

@@ -7,6 +7,7 @@ from lsprotocol import types
 
 from postil.lsp import cards, rows
 from postil.lsp.commands.registry import Call, command
+from postil.lsp.filter_offers import offers_for
 from postil.lsp.rows import Row
 from postil.lsp.server import notice, server
 from postil.model.badges import DRIFT
@@ -20,7 +21,9 @@ _CHOICES = 6
 def _recalled(call: Call, **defaults: Any) -> tuple[Recall, bool]:
     """The answer, and whether it comes from several folders."""
     own, *others = server.folders.around(call.folder)
-    options = defaults | {key: value for key, value in call.options.items() if key not in ("here", "title")}
+    options = defaults | {
+        key: value for key, value in call.options.items() if key not in ("here", "title", "offers")
+    }
     if clash := options.keys() & {"beside", "record", "label"}:
         raise BadCall(f"'{min(clash)}' is not an option of recall.")
     line = call.selection.start.line + 1 if call.selection else None
@@ -35,11 +38,22 @@ def _recalled(call: Call, **defaults: Any) -> tuple[Recall, bool]:
     return own.recall(query, beside=others, record=False, **options), bool(others)
 
 
+def _offers(call: Call) -> list[Row]:
+    """Take a filter that is still being typed out of the call's query, and return the ways to finish it."""
+    if call.get("raw", bool):
+        return []
+    rest, offers = offers_for(call.get("query", str) or "", server.folders.around(call.folder))
+    call.options["query"] = rest if rest.strip() else "*"
+    return offers
+
+
 @command("postil.recall")
 def recall(call: Call) -> Row:
     """A budget bounds the whole reply, so a row's additions come only where it is lifted."""
+    offers = _offers(call) if call.get("offers", bool) else None
     reply, several = _recalled(call)
-    data = reply.to_json()
+    data = reply.to_json() | ({} if offers is None else {"offers": offers})
+    several = several or reply.workspaces is not None
     if call.options.get("budget") == 0:
         for row, hit in zip(data["memories"], reply.memories, strict=True):
             row |= rows.additions(hit, several)
@@ -116,11 +130,6 @@ def _as_edited(workspace: Workspace, hit: Hit) -> Hit:
     documents = filter(None, map(server.documents.at, files))
     unsaved = {each.file: each.text for each in documents if each.text != saved_text(each.file)}
     return workspace.review.examine(rows.target(hit)["ref"], unsaved) if unsaved else hit
-
-
-@command("postil.resume")
-def resume(call: Call) -> Row:
-    return {"markdown": cards.briefing(call.workspace.recall(budget=0, record=False), call.workspace.name)}
 
 
 @command("postil.doubtful")

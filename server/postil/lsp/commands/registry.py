@@ -1,5 +1,6 @@
 """A command's one argument, and the commands that lenses and code actions name."""
 
+import os
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -14,7 +15,7 @@ from postil.workspace import Workspace
 
 T = TypeVar("T")
 
-_COMMON = ("uri", "position", "range", "ref", "folder", "announce")
+_COMMON = ("uri", "position", "range", "ref", "folder", "announce", "near", "whole_file", "saves")
 _FALLBACKS = {
     "postil.client.recall": "postil.choose",
     "postil.client.remember": "postil.remember",
@@ -53,6 +54,30 @@ class Call:
     @cached_property
     def workspace(self) -> Workspace:
         return server.folders.holding(self.folder)
+
+    @cached_property
+    def _named_project(self) -> Workspace | None:
+        if self.folder and (self.folder != self.file or os.path.isdir(self.folder)):
+            return self.workspace
+        return server.folders.project_of(self.file) if self.file else None
+
+    @property
+    def names_a_project(self) -> bool:
+        return self._named_project is not None
+
+    @cached_property
+    def project(self) -> Workspace:
+        """The project being worked on: the one named or open, else the one last on show, else the first."""
+        near = file_of(self.get("near", str) or "")
+        given = (each for each in server.folders.given() if str(each.root) == near)
+        return self._named_project or next(given, None) or server.folders.holding(None)
+
+    @property
+    def owner(self) -> Workspace:
+        """The workspace that holds the file, else the project."""
+        root = self.workspace.root
+        is_within = root and self.folder and os.path.join(self.folder, "").startswith(os.path.join(root, ""))
+        return self.workspace if is_within else self.project
 
     @cached_property
     def reference(self) -> str:

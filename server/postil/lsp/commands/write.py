@@ -8,11 +8,13 @@ from postil.model.anchor import Anchor
 
 
 def _place(call: Call) -> str | None:
+    if call.file and call.get("whole_file", bool):
+        return call.owner.drafts.anchor_for(call.file, None, False, None)
     if not call.file or not (selection := call.selection):
         return None
     first, last = selection.start.line + 1, selection.end.line + 1
     last -= last > first and selection.end.character == 0  # Whole lines end at the start of the next.
-    return call.workspace.drafts.anchor_for(
+    return call.owner.drafts.anchor_for(
         call.file, (first, last), selection.start != selection.end, call.unsaved
     )
 
@@ -30,14 +32,29 @@ def remember(call: Call) -> Row:
         fields["title"] = f"About {Anchor(at).symbol or at}" if at else "A new memory"
     unsaved = call.unsaved if at and "anchors" not in fields else None
     fields = ({"anchors": [at]} if at else {}) | fields
-    hit = call.workspace.remember(
+    hit = call.owner.remember(
         text, scope=call.get("scope", str), outline=is_draft, unsaved=unsaved, fields=fields
     )
     if is_draft:
         server.show(hit.memory.file)
     where = f" at {hit.memory.anchors[0].at}" if hit.memory.anchors else ""
     alike = f" It says nearly the same as {hit.duplicates[0]}." if hit.duplicates else ""
-    return rows.reported(hit, f"Remembered {{}}{where}.{alike}")
+    return rows.reported(
+        hit, f"Remembered {{}}{where}, in {rows.place(hit.workspace, hit.memory.scope)}.{alike}"
+    )
+
+
+@command("postil.template")
+def template(call: Call) -> Row:
+    """Return the text and the file of a memory to write by hand: a new one, or with `ref` that one's successor."""
+    title = call.need("title", str)
+    if call.get("ref", str):
+        found = call.workspace.starters.successor(call.reference, title)
+    else:
+        at = _place(call)
+        fields = ({"anchors": [at]} if at else {}) | _fields(call)
+        found = call.owner.starters.new(fields, call.get("scope", str), call.unsaved if at else None)
+    return {"uri": server.uri(found.file), "text": found.text}
 
 
 def _fields(call: Call) -> Row:
@@ -46,10 +63,8 @@ def _fields(call: Call) -> Row:
 
 @command("postil.checkpoint")
 def checkpoint(call: Call) -> Row:
-    hit = call.workspace.checkpoint(
-        call.need("text", str), scope=call.get("scope", str), fields=_fields(call)
-    )
-    return rows.reported(hit, "Saved the checkpoint {}.")
+    hit = call.project.checkpoint(call.need("text", str), scope=call.get("scope", str), fields=_fields(call))
+    return rows.reported(hit, f"Saved the checkpoint {{}} in {rows.place(hit.workspace, hit.memory.scope)}.")
 
 
 @command("postil.confirm")

@@ -1,0 +1,47 @@
+"""Pages that both plugins show as they come: blocks of safe Markdown, each with what can be done there."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from lsprotocol import types
+
+from postil.lsp import rows
+from postil.lsp.commands.registry import offer
+from postil.lsp.rows import Row
+from postil.lsp.server import server
+from postil.model.results import Hit
+from postil.workspace import Workspace
+
+
+class Block(NamedTuple):
+    """Markdown, and the commands that stand beside its first line. None is one that the editor lacks."""
+
+    markdown: str
+    actions: Sequence[types.Command | None] = ()
+
+
+def as_json(commands: Iterable[types.Command | None]) -> list[Row]:
+    return [
+        {"title": each.title, "command": each.command, "arguments": each.arguments}
+        for each in commands
+        if each
+    ]
+
+
+def folder_of(workspace: Workspace) -> Row:
+    """What commands take to mean this workspace."""
+    return {"folder": workspace.root and server.uri(workspace.root)}
+
+
+def opener(hit: Hit) -> list[types.Command | None]:
+    """Return the action that opens a memory, unless its title is a link already."""
+    return [] if server.settings.command_links else [offer("Open", "postil.open", rows.target(hit))]
+
+
+def page(title: str, workspace: Workspace, blocks: Iterable[Block]) -> Row:
+    shown = [each for each in blocks if each.markdown]
+    return folder_of(workspace) | {
+        "title": title,
+        "markdown": "\n\n".join(each.markdown for each in shown),
+        "blocks": [{"markdown": each.markdown, "actions": as_json(each.actions)} for each in shown],
+    }
