@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from postil.library.at_code import MemoriesAtCode
     from postil.library.background import Background
     from postil.library.semantic import Semantic
+    from postil.model.aftermath import Aftermath
     from postil.playbooks.entries import Entries
     from postil.playbooks.runs import Runs
     from postil.recall.browsing import Browsing
@@ -225,6 +226,17 @@ class Workspace:
         from postil.authoring.forget import Forgetter
 
         return Forgetter(self.library).forget(reference, purge=purge, revision=revision)
+
+    def aftermath(self, reference: str, *, purge: bool = False) -> "Aftermath":
+        """What `forget` would do to other memories: those that would be in force again, and the links to it."""
+        from postil.authoring.forget import Forgetter
+        from postil.editing.aftermath import aftermath_of
+        from postil.model.aftermath import Aftermath
+
+        memory, is_live = Forgetter(self.library).meant(reference, purge=purge)
+        return (
+            aftermath_of(self.library, memory) if is_live and memory.scope is not Scope.TEAM else Aftermath()
+        )
 
     def restore(self, reference: str) -> Hit:
         from postil.authoring.forget import Forgetter

@@ -1,14 +1,14 @@
 """Writing memories: new ones, and changes."""
 
 import contextlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
 from postil.authoring.duplicates import near_duplicates
 from postil.library.library import Library, name_on
 from postil.library.view import View
-from postil.markdown import prose
+from postil.markdown import hugo, prose
 from postil.markdown.edit import edit, typed
 from postil.markdown.front_matter import read_header
 from postil.markdown.parse import read_fields
@@ -19,6 +19,7 @@ from postil.search.schema import Facet
 from postil.store import file_names, files, templates, writes
 from postil.store.scopes import FOLDER
 from postil.store.shelf import Folder
+from postil.store.trash import Trash
 
 _PRIVATE_KINDS = (Kind.CHECKPOINT, Kind.PLAN, Kind.FACT)
 _ORDERED_KINDS = (Kind.CHECKPOINT, Kind.PLAN, Kind.ENTRY)
@@ -31,10 +32,13 @@ _NOT_FIELDS = {
 }
 
 Changes = Mapping[str, Any]
+Revise = Callable[[Memory], tuple[Changes, str | None]]
+"""Gets a memory as it is on disk, and gives the fields and the body to set."""
 
 
 def with_own_fields(text: str, fields: Changes) -> tuple[str, Changes]:
     """A text that is a whole memory file brings its front matter. The fields given beside it come first."""
+    text = hugo.as_yaml(text)
     header = read_header(text, "the text")
     if not header.body_start:
         return text, fields
@@ -78,9 +82,16 @@ class Author:
         `unsaved` is the editor's text of the anchored file.
         """
         folder, data = self.compose(text, fields, scope, outline=outline, unsaved=unsaved)
+        # Otherwise two equal saves at once would each find no duplicate.
+        with self._scopes.home.locked(f"{folder.folder}#unique") if unique else contextlib.nullcontext():
+            return self._save(folder, data, unique)
+
+    def _save(self, folder: Folder, data: bytes, unique: bool) -> tuple[Memory, list[Memory]]:
         draft = folder.parse("draft.md", data)
         alike: list[Memory] = []
         with contextlib.suppress(Refused):  # Saving never depends on the index.
+            if unique:
+                self._library.look_again(folder)
             alike = self._library.ask(lambda view: near_duplicates(view, draft, self._library.clock()))
         self._library.require_room(folder.scope)
         if alike and unique:
@@ -162,13 +173,17 @@ class Author:
 
         return self.revise(memory, change, revision)
 
-    def revise(
-        self,
-        memory: Memory,
-        change: Callable[[Memory], tuple[Changes, str | None]],
-        revision: str | None = None,
-    ) -> Memory:
+    def revise(self, memory: Memory, change: Revise, revision: str | None = None) -> Memory:
         """Under the lock, `change` gets the memory as it is on disk, and gives the fields and body to set."""
+        return self.revise_all([(memory, change, revision)])[0]
+
+    def revise_all(self, revisions: Iterable[tuple[Memory, Revise, str | None]]) -> list[Memory]:
+        """As `revise`, for several memories: if one cannot be changed, none is."""
+        results = writes.rewrite_all(self._scopes.home, [self._rewrite(*each) for each in revisions])
+        self._library.saved([each.file for each in results])
+        return results
+
+    def _rewrite(self, memory: Memory, change: Revise, revision: str | None) -> writes.Rewrite:
         self._caller.require_writer_of(memory)
         folder, name = self._scopes.locate(memory)
 
@@ -178,9 +193,9 @@ class Author:
                 raise NotFound(f"{memory.path} has been moved or deleted. Recall it again.")
             return edit(old, *change(current), memory.path)
 
-        result = writes.rewrite(self._scopes.home, folder, name, rewritten, revision)
-        self._library.saved([result.file])
-        return result
+        # Over the network it cannot always be known what a writer has read.
+        keep = Trash(self._scopes).keep_replaced if self._caller.remote else None
+        return writes.Rewrite(folder, name, rewritten, revision, keep)
 
     def _require_free(self, wanted: str | None, scope: Scope) -> None:
         named = self._library.ask(lambda view: view.select(Facet.ID, [wanted])) if wanted else []

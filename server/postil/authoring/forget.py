@@ -1,12 +1,15 @@
 """Forgetting, restoring and purging."""
 
-import os
+from pathlib import Path
 
 from postil.library.library import Library
 from postil.library.references import Name
 from postil.library.semantic import Semantic
-from postil.model.errors import NotFound
+from postil.model.errors import NotFound, Refused
+from postil.model.escape import command
 from postil.model.memory import Memory
+from postil.search.index import erase_indexes
+from postil.store import files
 from postil.store.trash import Discarded, Trash
 
 
@@ -17,50 +20,87 @@ class Forgetter:
     def forget(self, reference: str, *, purge: bool = False, revision: str | None = None) -> Memory:
         """Move a memory to the trash.
 
-        `purge` erases it, with its copies there, its usage and its words in the index.
+        `purge` erases it, with its copies there, its usage and its words in every index.
         """
-        self._caller.require_writer()
-        trash = Trash(self._scopes)
-        if purge:
-            self._caller.require_owner("Purging")
-        try:
-            memory = self._library.find(reference)
-        except NotFound:
-            if not purge:
-                raise
-            memory = self._discarded(trash, reference).memory
-        else:
+        memory, is_live = self.meant(reference, purge=purge)
+        if is_live:
             self._caller.require_writer_of(memory)
-            trash.put(memory, revision=revision, keep=not purge)
+            Trash(self._scopes).put(memory, revision=revision, keep=not purge)
         if purge:
-            for each in trash.items():
-                if each.memory.ref == memory.ref:
-                    trash.destroy(each)
-            for index in self._library.indexes:
-                if index.shelf.scope is memory.scope and memory.file.startswith(
-                    f"{index.shelf.folder}{os.sep}"
-                ):
-                    index.purge()
-            self._library.ledger.erase([memory])
-            self._library.part(Semantic).erase(memory)
+            self._erase(memory)
         self._library.saved([memory.file])
         return memory
+
+    def meant(self, reference: str, *, purge: bool = False) -> tuple[Memory, bool]:
+        """Return the memory that `forget` would take, and whether it is live rather than in the trash."""
+        self._caller.require_writer()
+        if not purge:
+            return self._library.find(reference), True
+        self._caller.require_owner("Purging")
+        name = Name(reference, self._scopes.root)
+        live, items = self._library.ask(lambda view: view.candidates([name])), self._items()
+        named = [each for each in live if self._is_exactly(name, each)]
+        named = [each for each in named if each.scope.reach < 2] or named  # A team's is never purged.
+        count = len(named)
+        for each in (each for each in items if self._is_exactly(name, each.memory)):
+            if not any(each.is_copy_of(other) for other in named):
+                named.append(each.memory)
+        if len(named) > 1:
+            listed = ", ".join(
+                f"{each.ref} ({each.path}{', in the trash' * (at >= count)})"
+                for at, each in enumerate(named[:8])
+            )
+            raise Refused(f"Nothing was purged: '{reference}' names {listed}. Give scope:id or the path.")
+        if named:
+            return named[0], bool(count)
+        if alike := name.among([*live, *(each.memory for each in items)]):
+            raise Refused(
+                f"Nothing was purged: that cannot be undone, so it takes a whole id or path. If {alike[0].path} "
+                f"is meant, run: {command('postil', 'forget', alike[0].ref, purge=True)}"
+            )
+        raise NotFound(f"No memory is called '{reference[:200]}', here or in the trash.")
+
+    def _is_exactly(self, name: Name, memory: Memory) -> bool:
+        """Say whether the name is the memory's id, its whole path, or its path in its scope's folder."""
+        if name.scope not in (None, memory.scope):
+            return False
+        place = self._scopes.folder_of(memory.file)
+        whole = {memory.path, *([place[1]] if place else [])}
+        stems = {each.rpartition(".")[0] for each in whole}
+        return name.id in {memory.id, *whole, *stems} or memory.file in name.places()
+
+    def _erase(self, memory: Memory) -> None:
+        library, trash = self._library, Trash(self._scopes)
+        gone, items = [memory], self._items()
+        while copies := [each for each in items if any(map(each.is_copy_of, gone))]:
+            for each in copies:
+                trash.destroy(each)
+                items.remove(each)
+                gone.append(each.memory)
+        for folder, name in filter(None, map(self._scopes.folder_of, {each.file for each in gone})):
+            with self._scopes.home.locked(folder.folder):
+                files.sweep(Path(folder.file(name)).parent)
+        library.ledger.erase(gone)
+        for each in gone:
+            library.part(Semantic).erase(each)
+        erase_indexes(self._scopes.home.cache, library.indexes)
 
     def restore(self, reference: str) -> Memory:
         self._caller.require_writer()
-        trash = Trash(self._scopes)
-        discarded = self._discarded(trash, reference)
-        self._caller.require_writer(discarded.memory.scope)
-        memory = trash.restore(discarded)
+        discarded = self._discarded(reference)
+        self._caller.require_writer_of(discarded.memory)
+        memory = Trash(self._scopes).restore(discarded)
         self._library.saved([memory.file])
         return memory
 
-    def _discarded(self, trash: Trash, reference: str) -> Discarded:
-        items = [
-            each
-            for each in trash.items()
-            if not each.memory.sensitivity.exceeds(self._caller.ceiling(each.memory.scope))
-        ]
+    def _items(self) -> list[Discarded]:
+        """Return what the caller may see of the trash: the forgotten memories, then the replaced texts."""
+        items = sorted(Trash(self._scopes).items(replaced=True), key=lambda each: each.replaced)
+        ceiling = self._caller.ceiling
+        return [each for each in items if not each.memory.sensitivity.exceeds(ceiling(each.memory.scope))]
+
+    def _discarded(self, reference: str) -> Discarded:
+        items = self._items()
         named = Name(reference, self._scopes.root).among(each.memory for each in items)
         if not named:
             latest = (

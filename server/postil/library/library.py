@@ -125,14 +125,23 @@ class Library:
                 index.sync(names)
         self.on_change()
 
+    def look_again(self, folder: Folder) -> None:
+        """Catch up with a folder now, where a server would wait for its watcher to tell of another's write."""
+        if self.live and (index := self._indexes.get(folder.identity)) and index.whole and not index.busy:
+            index.sync()
+
     def sync_git(self) -> bool:
         """Catch up with git's refs, and say whether they had moved."""
         places: dict[Path, set[str]] = {}
+        links: dict[str, str] = {}
         for index in self.indexes:
             shelf = index.shelf
             if shelf.root and index.snapshot.stamps and Git.at(shelf.root):
                 names = [""] if isinstance(shelf, Folder) else index.snapshot.stamps
-                below = shelf.folder.relative_to(shelf.root)
+                real = files.inside(shelf.root, shelf.folder) or shelf.folder
+                below = (real if real.is_relative_to(shelf.root) else shelf.folder).relative_to(shelf.root)
+                if below != shelf.folder.relative_to(shelf.root):
+                    links[f"{shelf.folder}{os.sep}"] = f"{real}{os.sep}"
                 found = {name.rpartition("/")[0] or name for name in names}
                 places.setdefault(shelf.root, set()).update((below / name).as_posix() for name in found)
         all_git_facts = {
@@ -140,7 +149,7 @@ class Library:
             or GitFactsCache(Git(root), self.scopes.home.cache / "workspaces" / digest(root))
             for root in sorted(places, reverse=True)  # The innermost first.
         }
-        moved = [git_facts.refresh(places[root]) for root, git_facts in all_git_facts.items()]
+        moved = [git_facts.refresh(places[root], links) for root, git_facts in all_git_facts.items()]
         self._git_facts = all_git_facts
         return any(moved)
 

@@ -40,9 +40,7 @@ class Name:
         memories = [each for each in memories if self.scope in (None, each.scope)]
         if by_id := [each for each in memories if each.id == self.id]:
             return by_id
-        places = (
-            self._places() if memories and self.id.lower().endswith(".md") and "\0" not in self.id else ()
-        )
+        places = self.places() if memories and self.id.lower().endswith(".md") else ()
         by_path = [each for each in memories if each.file in places]
         return by_path or [
             each
@@ -50,7 +48,10 @@ class Name:
             if f"/{each.path}".replace("\\", "/").casefold().removesuffix(".md").endswith(self._ending)
         ]
 
-    def _places(self) -> set[str]:
+    def places(self) -> set[str]:
+        """Return the absolute paths that the name may be."""
+        if "\0" in self.id:
+            return set()
         paths = {os.path.abspath(self.id), os.path.abspath(os.path.join(self._root or "", self.id))}
         return paths | {
             os.path.join(os.path.realpath(os.path.dirname(each)), os.path.basename(each)) for each in paths

@@ -103,6 +103,13 @@ class Versions:
         key = key_of(memory)
         return [self._memories[old] for old, successors in self._successors.items() if key in successors]
 
+    def superseded_only_by(self, memory: Memory) -> list[Memory]:
+        """Return the memories that nothing would supersede if this one were gone."""
+        only = {key_of(memory)}
+        return [
+            self._memories[old] for old, successors in self._successors.items() if set(successors) == only
+        ]
+
     def current(self, keys: Iterable[int]) -> dict[int, int]:
         """The open ends of these memories' chains, each with the first of `keys` that leads to it."""
         ends: dict[int, int] = {}

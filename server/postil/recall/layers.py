@@ -1,6 +1,7 @@
 """The five layers and the identity: files with special names, read whole from the disk."""
 
 import os
+from functools import partial
 
 from postil.library.library import Library
 from postil.library.view import View
@@ -36,6 +37,7 @@ class Layers:
         """Replace a layer's text. With a `revision`, Conflict unless the file still has it; "" means unset."""
         from postil.markdown.edit import edit
         from postil.store import writes
+        from postil.store.trash import Trash
 
         library = self._library
         library.caller.require_owner("Changing a layer")
@@ -44,9 +46,9 @@ class Layers:
         folder, home = library.scopes.writable(name.scope), library.scopes.home
         body = content if content.endswith("\n") or not content else f"{content}\n"
         if self._memories(name.scope, name.file_name):
-            writes.rewrite(
-                home, folder, name.file_name, lambda old: edit(old, {}, body, name.file_name), revision
-            )
+            keep = Trash(library.scopes).keep_replaced if library.caller.remote else None
+            change = partial(edit, changes={}, body=body, path=name.file_name)
+            writes.rewrite_all(home, [writes.Rewrite(folder, name.file_name, change, revision, keep)])
         elif revision:
             raise Conflict(f"The layer {name} was deleted since it was read. Read it again.")
         else:

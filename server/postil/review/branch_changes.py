@@ -6,6 +6,7 @@ from functools import cache, cached_property
 
 from postil.markdown.credentials import masked
 from postil.model.anchor import Anchor, Drift, Finding
+from postil.model.in_force import why_out_of_force
 from postil.model.memory import CheckLevel, Kind, Memory, Scope
 from postil.model.report import Change, Report
 from postil.review.merge_base import MergeBase
@@ -40,6 +41,11 @@ class Changes:
                 retired.append(self._retired(old, memory, why))
             else:
                 vouched += self._vouched(old, memory)
+                successor = base.catalog.versions.successor(old)
+                if successor and not why_out_of_force(
+                    memory, catalog.versions.successor(memory), catalog.present
+                ):
+                    edited.append(Change(memory, "in force again", f"{successor.id} no longer supersedes it"))
                 if fields := _edited(old, memory):
                     edited.append(Change(memory, "edited", ", ".join(fields)))
         was, now = base.default_level or "unset", self._audit.config.check or "unset"

@@ -1,10 +1,11 @@
 """`postil check`: the problems of the saved memories, and mending those that need no judgement."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from postil.authoring.author import Author
 from postil.library.library import Library
+from postil.model.errors import Denied, Refused
 from postil.model.memory import Memory
 from postil.model.problem import Problem, Severity
 from postil.model.report import Change, Report
@@ -34,11 +35,22 @@ class Checker:
 
         audit, earlier = read()
         fixed: list[Change] = []
+        failures: list[Problem] = []
+
+        def tried(mend: Callable[[Memory, Audit], Iterator[Change]], memory: Memory) -> list[Change]:
+            try:
+                return list(mend(memory, audit))
+            except Denied:
+                raise
+            except Refused as refusal:
+                failures.append(Problem(memory.path, 1, Severity.ERROR, "not-fixed", f"Not fixed: {refusal}"))
+                return []
+
         for mend in (self._resolve, self._reanchor) if fix else ():
             troubled = [
                 m for m in audit.memories if not m.source and (not earlier or earlier.brought_about(m))
             ]
-            if changes := [change for memory in troubled for change in mend(memory, audit)]:
+            if changes := [change for memory in troubled for change in tried(mend, memory)]:
                 fixed += changes
                 audit, earlier = read()
         library.code.flush()
@@ -47,7 +59,7 @@ class Checker:
             [*unread, *(p for m in audit.memories for p in _problems(m, audit, earlier))]
         )
         total = len({*audit.unread, *(each for found in audit.problems.values() for each in found)})
-        ordered = tuple(sorted(problems, key=lambda each: (each.path, each.line)))
+        ordered = tuple(sorted([*problems, *failures], key=lambda each: (each.path, each.line)))
         report = Report(
             ordered, len(audit.memories), commit, total - len(problems), tuple(fixed), notes=self._notes()
         )

@@ -59,7 +59,10 @@ class Reviewer:
         def vouched(memory: Memory) -> tuple[dict[str, object], None]:
             return anchor_edits(memory, repinned) | {"verified": library.clock().replace(microsecond=0)}, None
 
-        confirmed = [author.revise(memory, vouched, memory.revision) for memory in memories]
+        try:
+            confirmed = author.revise_all((memory, vouched, memory.revision) for memory in memories)
+        except Refused as refusal:
+            raise type(refusal)(f"{refusal} Nothing was confirmed.") from None
         return library.ask(
             lambda view: [library.examined(view, each, code, diffs=False) for each in confirmed]
         )

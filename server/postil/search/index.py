@@ -28,6 +28,7 @@ _BATCH = 25_000
 """Files a commit, so that a long first index answers early and survives being stopped."""
 _MANY = 500
 _WRITER_BYTES = 48_000_000
+_ZEROS = 1 << 20
 
 
 class Index:
@@ -79,18 +80,21 @@ class Index:
     def rebuild(self) -> None:
         with self._lock:
             with contextlib.suppress(Refused, OSError), self._writer_lock():
-                self._wipe(self._folder)
+                _wipe(self._folder)
             self._forget()
             self.sync()
 
-    def purge(self) -> None:
-        """Delete every index of the shelf: a deleted document's words stay on disk until a merge."""
+    @contextlib.contextmanager
+    def released(self) -> Iterator[None]:
+        """Let go of the index's files for a while, and then catch up with the disk."""
         with self._lock:
-            if self._family.exists():
-                with files.locked(self._family.with_suffix(".lock")), files.writing(self._family):
-                    self._wipe(self._family)
             self._forget()
-            self.sync()
+            if sys.platform == "win32":  # It deletes no file that is mapped.
+                self.snapshot = Snapshot(self.shelf)
+            try:
+                yield
+            finally:
+                self.sync()
 
     def _sync(self, names: Collection[str] | None, progress: Progress | None, rebuild: bool = False) -> None:
         if rebuild or not self.snapshot.intact():
@@ -197,10 +201,10 @@ class Index:
     def _create(self) -> None:
         self._forget()
         if not self._in_memory:
-            self._wipe(self._folder)
+            _wipe(self._folder)
             for older in self._family.glob("v*"):
                 if not older.name.startswith(f"v{schema.VERSION}-"):
-                    self._wipe(older)
+                    _wipe(older)
             files.private_folder(self._folder)
         with guarded():
             self._index = _configured(
@@ -214,12 +218,28 @@ class Index:
             else files.locked(self._family.with_suffix(".lock"), 900)
         )
 
-    @staticmethod
-    def _wipe(folder: Path) -> None:
-        import shutil
 
-        with contextlib.suppress(FileNotFoundError):
-            shutil.rmtree(folder)
+def erase_indexes(cache: Path, own: Iterable[Index]) -> None:
+    """Delete every index in the cache. A deleted document's words stay on disk until a merge, and a worktree
+    that is long gone may have left an index with them. `own` are those that this process has open.
+    """
+    with contextlib.ExitStack() as stack:
+        for index in own:
+            stack.enter_context(index.released())
+        for family in (each for each in (cache / "indexes").glob("*") if each.is_dir()):
+            with files.locked(family.with_suffix(".lock"), 900), files.writing(family):
+                _wipe(family)
+
+
+def _wipe(folder: Path) -> None:
+    """Delete a folder. A file that Windows will not delete, since a process has it mapped, is filled with zeros."""
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)
+    for file in (each for each in folder.rglob("*") if each.is_file()):
+        with contextlib.suppress(FileNotFoundError), open(file, "r+b") as stream:
+            for left in range(file.stat().st_size, 0, -_ZEROS):
+                stream.write(bytes(min(left, _ZEROS)))
 
 
 def _counted(

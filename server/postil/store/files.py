@@ -8,6 +8,7 @@ import stat
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from postil.markdown.encoding import decode, unix_lines
 from postil.model import limits
@@ -28,6 +29,22 @@ _REMEDIES = {
     errno.EROFS: "Use a writable folder; POSTIL_HOME and POSTIL_CACHE move Postil's own.",
     errno.EACCES: "Check its permissions; POSTIL_HOME and POSTIL_CACHE move Postil's own folders.",
 }
+
+
+class Access(NamedTuple):
+    """Who may read and write a file."""
+
+    mode: int
+    user: int
+    group: int
+
+
+def access_of(path: str | Path) -> Access | None:
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return None
+    return Access(stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid)
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
@@ -130,9 +147,7 @@ def private_folder(path: Path) -> Path:
 
 def replace(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Write a file so that readers see all of the old or all of the new. Caches need not be durable."""
-    with writing(path), _staged(path, data, durable) as staged:
-        with contextlib.suppress(FileNotFoundError):
-            os.chmod(staged, stat.S_IMODE(path.stat().st_mode))
+    with writing(path), _staged(path, data, durable, access_of(path)) as staged:
         # Windows refuses the rename while another program has the file open.
         for pause in (0.01, 0.05, 0.2, 0.5):
             with contextlib.suppress(PermissionError):
@@ -142,11 +157,11 @@ def replace(path: Path, data: bytes, *, durable: bool = True) -> None:
         os.replace(staged, path)
 
 
-def create(path: Path, data: bytes) -> bool:
+def create(path: Path, data: bytes, access: Access | None = None) -> bool:
     """Write a new file, whole or not at all. False if the name is taken."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with _staged(path, data, durable=True) as staged:
+        with _staged(path, data, True, access) as staged:
             try:
                 os.link(staged, path)
             except FileExistsError:
@@ -160,10 +175,12 @@ def create(path: Path, data: bytes) -> bool:
 
 
 @contextlib.contextmanager
-def _staged(path: Path, data: bytes, durable: bool) -> Iterator[Path]:
+def _staged(path: Path, data: bytes, durable: bool, access: Access | None) -> Iterator[Path]:
     staged = path.with_name(f".postil-{os.urandom(6).hex()}.tmp")
     try:
-        with open(os.open(staged, _CREATE, 0o666), "wb") as stream:
+        with open(os.open(staged, _CREATE, 0o600 if access else 0o666), "wb") as stream:
+            if access:
+                _grant(stream.fileno(), staged, access)
             stream.write(data)
             if durable:
                 stream.flush()
@@ -178,6 +195,15 @@ def _staged(path: Path, data: bytes, durable: bool) -> Iterator[Path]:
     finally:
         with contextlib.suppress(OSError):
             staged.unlink()
+
+
+def _grant(descriptor: int, path: Path, access: Access) -> None:
+    """Give a new file its forerunner's mode, and as much of its ownership as this user may give."""
+    for user in (access.user, -1) if hasattr(os, "fchown") else ():
+        with contextlib.suppress(OSError):
+            os.fchown(descriptor, user, access.group)
+            break
+    os.chmod(descriptor if os.chmod in os.supports_fd else path, access.mode)
 
 
 def _flush_folder(folder: Path) -> None:

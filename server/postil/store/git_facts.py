@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,11 +44,16 @@ class GitFactsCache:
         self.git = git
         self._file = CacheFile(cache, "history", 1)
         self._prefix = f"{git.root}{os.sep}"
+        self._links: Mapping[str, str] = {}
         self.facts = Facts()
         self._reviews: dict[tuple[str, str], Review] = {}
 
-    def refresh(self, places: Iterable[str]) -> bool:
-        """Catch up with the refs, for the files at or below `places`. Runs git only if they moved."""
+    def refresh(self, places: Iterable[str], links: Mapping[str, str] | None = None) -> bool:
+        """Catch up with the refs, for the files at or below `places`. Runs git only if they moved.
+
+        `links` gives the real path of each folder of memories that is a symlink, as git knows only that.
+        """
+        self._links = links or {}
         places = tuple(sorted(places))
         facts = self.facts if self.facts.refs else self._file.read(lambda row: Facts(*row)) or self.facts
         refs = self._refs(facts.base_ref)
@@ -63,6 +68,8 @@ class GitFactsCache:
 
     def path_of(self, file: str) -> str | None:
         """An absolute path as git names it, if it is in this working tree."""
+        for link, real in self._links.items():
+            file = real + file[len(link) :] if file.startswith(link) else file
         return file[len(self._prefix) :].replace(os.sep, "/") if file.startswith(self._prefix) else None
 
     def review(self, path: str, revision: str) -> Review | None:

@@ -1,15 +1,21 @@
-"""Forgotten memories, kept in the home folder until they are restored or purged."""
+"""Forgotten memories and replaced texts, kept in the home folder until they are restored or purged."""
 
+import contextlib
 import json
 import os
 import shutil
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from postil.model.memory import Memory, Scope
 from postil.store import files, writes
+from postil.store.home import digest
 from postil.store.scopes import Scopes
+from postil.store.shelf import Folder
+
+_REPLACED_KEPT = 100
+"""Earlier texts of one file. An entry may be set thousands of times."""
 
 
 class Discarded(NamedTuple):
@@ -17,6 +23,20 @@ class Discarded(NamedTuple):
     """A folder with the file's bytes in `memory.md`, and `about.json`."""
     name: str
     memory: Memory
+    about: dict[str, Any]
+
+    @property
+    def replaced(self) -> bool:
+        """Whether it is an earlier text of a memory that was not forgotten."""
+        return bool(self.about.get("replaced"))
+
+    def is_copy_of(self, other: Memory) -> bool:
+        """Say whether this is that memory at another time, or in the scope that it was promoted from."""
+        own = self.memory
+        if other.ref in (own.ref, self.about.get("became")):
+            return True
+        same_birth = own.created is not None and (own.created, own.title) == (other.created, other.title)
+        return own.id == other.id and (same_birth or own.text == other.text)
 
 
 class Trash:
@@ -24,44 +44,84 @@ class Trash:
         self._scopes = scopes
         self._folder = scopes.home.data / "trash"
 
-    def put(self, memory: Memory, *, revision: str | None = None, keep: bool = True) -> None:
-        """Take a memory's file away. The copy is whole before the original goes."""
+    def put(
+        self, memory: Memory, *, revision: str | None = None, keep: bool = True, became: Memory | None = None
+    ) -> None:
+        """Take a memory's file away. The copy is whole before the original goes.
+
+        `became` is the same memory in its new place: purging either one erases this copy.
+        """
         folder, name = self._scopes.locate(memory)
         with self._scopes.home.locked(folder.folder), files.writing(memory.file):
             data = writes.read(folder, name, revision)
             if keep:
-                item = files.private_folder(self._folder / f"{time.time_ns()}-{os.urandom(3).hex()}")
-                about = {"scope": memory.scope, "place": self._scopes.place(memory.scope), "name": name}
-                files.create(item / "memory.md", data)
-                files.create(item / "about.json", json.dumps(about).encode())
+                link = os.readlink(memory.file) if os.path.islink(memory.file) else None
+                access = files.access_of(memory.file)
+                self.keep(memory.scope, name, data, access=access, link=link, became=became and became.ref)
             os.unlink(memory.file)
 
-    def items(self) -> list[Discarded]:
-        """What was forgotten in this workspace's scopes, newest first."""
+    def keep(self, scope: Scope, name: str, data: bytes, *, suffix: str = "", **about: Any) -> None:
+        """Put a text in the trash, and touch no memory's file. `about` comes back in `Discarded.about`."""
+        about = {key: value for key, value in about.items() if value is not None}
+        about |= {"scope": scope, "place": self._scopes.place(scope), "name": name}
+        with files.writing(self._folder):
+            item = files.private_folder(self._folder / f"{time.time_ns()}-{os.urandom(3).hex()}{suffix}")
+        files.create(item / "memory.md", data)
+        files.create(item / "about.json", json.dumps(about).encode())
+
+    def keep_replaced(self, folder: Folder, name: str, data: bytes) -> None:
+        """Keep the text that a write is about to replace."""
+        suffix = f"-{digest(folder.file(name))}"
+        self.keep(folder.scope, name, data, suffix=suffix, replaced=True)
+        for oldest in sorted(self._folder.glob(f"*{suffix}"))[:-_REPLACED_KEPT]:
+            shutil.rmtree(oldest, ignore_errors=True)
+
+    def items(self, *, replaced: bool = False) -> list[Discarded]:
+        """Return what was forgotten in this workspace's scopes, newest first; with `replaced`, earlier texts too."""
         folders = {folder.scope: folder for folder in self._scopes.folders()}
         places = {"", self._scopes.place(Scope.PROJECT), self._scopes.path_place}
         found = []
         for item in sorted(self._folder.glob("*"), reverse=True):
             try:
                 about = json.loads((item / "about.json").read_bytes())
-                if about["place"] in places:
+                if about["place"] in places and (replaced or not about.get("replaced")):
                     memory = folders[about["scope"]].parse(about["name"], (item / "memory.md").read_bytes())
-                    found.append(Discarded(item, about["name"], memory))
+                    found.append(Discarded(item, about["name"], memory, about))
             except (OSError, ValueError, KeyError):
                 continue
         return found
 
     def restore(self, discarded: Discarded) -> Memory:
-        """Put the file back byte for byte: under its old name, or beside a newer file of that name."""
-        folder = self._scopes.writable(discarded.memory.scope)
+        """Put the file back as it was: under its old name, or beside a newer file of that name.
+
+        A replaced text changes places with the memory's present one.
+        """
+        home, folder, name = self._scopes.home, self._scopes.writable(discarded.memory.scope), discarded.name
         with files.writing(discarded.item):
             data = (discarded.item / "memory.md").read_bytes()
         memory = discarded.memory
-        # Git may have brought the same file back already.
-        if not os.path.exists(memory.file) or writes.read(folder, discarded.name) != data:
-            memory = writes.place(self._scopes.home, folder, discarded.name, data)
+        present = writes.read(folder, name) if os.path.exists(memory.file) else None
+        if present is not None and discarded.replaced and folder.parse(name, present).id == memory.id:
+            swap = writes.Rewrite(folder, name, lambda _: data, keep=self.keep_replaced)
+            memory = writes.rewrite_all(home, [swap])[0]
+        elif present is None and self._linked_again(folder, discarded):
+            memory = folder.parse(name, writes.read(folder, name))
+        elif present != data:  # Git may have brought the same file back already.
+            access = discarded.about.get("access")
+            memory = writes.place(home, folder, name, data, access=access and files.Access(*access))
         self.destroy(discarded)
         return memory
+
+    def _linked_again(self, folder: Folder, discarded: Discarded) -> bool:
+        """Bring back a memory that was a symlink, if the file that it led to is still there."""
+        file, link = Path(discarded.memory.file), discarded.about.get("link")
+        target = os.path.normpath(file.parent / link) if link else ""
+        if link and os.path.isfile(target) and folder.reaches(target) and folder.reaches(file.parent):
+            with self._scopes.home.locked(folder.folder), contextlib.suppress(OSError):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                os.symlink(link, file)
+                return True
+        return False
 
     def destroy(self, discarded: Discarded) -> None:
         with files.writing(discarded.item):

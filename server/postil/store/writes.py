@@ -1,9 +1,11 @@
 """Creating and changing memory files: atomic, under the folder's lock, and never over another's work."""
 
+import contextlib
 import os
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from postil.markdown.credentials import find_credentials
 from postil.markdown.encoding import decode, unix_lines
@@ -59,6 +61,7 @@ def place(
     *,
     exact: bool = False,
     listed: dict[Path, set[str]] | None = None,
+    access: files.Access | None = None,
 ) -> Memory:
     """As `create`, for bytes that are vetted, or were a memory before and must come back whatever they hold.
 
@@ -73,7 +76,7 @@ def place(
         if (taken := listed.get(target.parent)) is None:
             taken = listed[target.parent] = _names_in(target.parent)
         candidate, number = target, 1
-        while _as_compared(candidate.name) in taken or not files.create(candidate, data):
+        while _as_compared(candidate.name) in taken or not files.create(candidate, data, access):
             if exact:
                 raise Conflict(
                     f"{folder.shown(name)} exists already, and was left as it is. Read it, then edit it."
@@ -97,22 +100,51 @@ def _as_compared(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+class Rewrite(NamedTuple):
+    """A change of one file. With a `revision`, it is a Conflict unless the file still has it."""
+
+    folder: Folder
+    name: str
+    change: Callable[[bytes], bytes]
+    revision: str | None = None
+    keep: Callable[[Folder, str, bytes], None] | None = None
+    """Is handed the old bytes before they are replaced."""
+
+
 def rewrite(
     home: Home, folder: Folder, name: str, change: Callable[[bytes], bytes], revision: str | None = None
 ) -> Memory:
     """Read, change and rename under one lock. With a `revision`, Conflict unless the file still has it."""
-    file = Path(os.path.realpath(folder.file(name)))
-    with home.locked(folder.folder):
-        before = files.stamp(file)
-        old = read(folder, name, revision)
-        new = change(old)
-        if new != old:
-            vet(new, folder.shown(name), old)
-            # An editor takes no lock, so look once more just before the rename.
-            if files.stamp(file) != before:
-                raise _conflict(folder, name)
-            files.replace(file, new)
-    return folder.parse(name, new)
+    return rewrite_all(home, [Rewrite(folder, name, change, revision)])[0]
+
+
+def rewrite_all(home: Home, rewrites: Sequence[Rewrite]) -> list[Memory]:
+    """Change several files, or none: each change is vetted before any is written, and a failure undoes the rest."""
+    with contextlib.ExitStack() as locks:
+        for folder in sorted({each.folder.folder for each in rewrites}):
+            locks.enter_context(home.locked(folder))
+        pending: dict[Path, tuple[Rewrite, files.Stamp | None, bytes, bytes]] = {}
+        results = []
+        for each in rewrites:
+            file = Path(os.path.realpath(each.folder.file(each.name)))
+            before = files.stamp(file)
+            old = read(each.folder, each.name, each.revision)
+            new = each.change(pending[file][3] if file in pending else old)  # Two links may lead to one file.
+            if new != old:
+                vet(new, each.folder.shown(each.name), old)
+                pending[file] = each, before, old, new
+            results.append(each.folder.parse(each.name, new))
+        with contextlib.ExitStack() as undo:
+            for file, (each, before, old, new) in pending.items():
+                if each.keep:
+                    each.keep(each.folder, each.name, old)
+                # An editor takes no lock, so look once more just before the rename.
+                if files.stamp(file) != before:
+                    raise _conflict(each.folder, each.name)
+                files.replace(file, new)
+                undo.callback(files.replace, file, old)
+            undo.pop_all()
+    return results
 
 
 def read(folder: Folder, name: str, revision: str | None = None) -> bytes:

@@ -57,7 +57,7 @@ class Promoter:
             )
         moved = self._place(folder)
         try:
-            Trash(library.scopes).put(memory, revision=memory.revision)
+            Trash(library.scopes).put(memory, revision=memory.revision, became=moved)
         except Refused:
             os.unlink(moved.file)
             raise

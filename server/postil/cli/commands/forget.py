@@ -2,6 +2,7 @@ import click
 
 from postil.cli.invocation import Invocation, invoked, memory_argument
 from postil.cli.output import line
+from postil.model import escape
 
 
 @click.command("forget")
@@ -12,12 +13,13 @@ from postil.cli.output import line
 @invoked
 def command(invocation: Invocation, reference: str, purge: bool) -> None:
     """Move a memory to the trash."""
+    aftermath = invocation.workspace.aftermath(reference, purge=purge)
     memory = invocation.workspace.forget(reference, purge=purge)
     kept = " If it was committed, git's history still has it." if memory.scope.reach else ""
     said = (
         f"Purged {memory.title}.{kept}"
         if purge
-        else f"Forgot {memory.title}. To undo: postil restore {memory.id}"
+        else f"Forgot {memory.title}. To undo: {escape.command('postil', 'restore', memory.id)}"
     )
     result = {
         "id": memory.id,
@@ -26,4 +28,6 @@ def command(invocation: Invocation, reference: str, purge: bool) -> None:
         "path": memory.path,
         "purged": purge,
     }
-    invocation.report(result, lambda: line(said))
+    invocation.report(
+        result | aftermath.to_json(), lambda: "\n".join(map(line, (said, *aftermath.sentences)))
+    )
