@@ -10,6 +10,7 @@ from postil.model.escape import command
 from postil.model.memory import Memory
 from postil.search.index import erase_indexes
 from postil.store import files
+from postil.store.git_facts import erase_facts
 from postil.store.trash import Discarded, Trash
 
 
@@ -81,8 +82,9 @@ class Forgetter:
             with self._scopes.home.locked(folder.folder):
                 files.sweep(Path(folder.file(name)).parent)
         library.ledger.erase(gone)
-        for each in gone:
-            library.part(Semantic).erase(each)
+        for version in gone:
+            library.part(Semantic).erase(version)
+        erase_facts(self._scopes.home.cache)
         erase_indexes(self._scopes.home.cache, library.indexes)
 
     def restore(self, reference: str) -> Memory:

@@ -39,10 +39,21 @@ class Facts(NamedTuple):
     """False where git is not installed, or refuses the repository."""
 
 
+def _file(cache: Path) -> CacheFile:
+    return CacheFile(cache, "history", 1)
+
+
+def erase_facts(cache: Path) -> None:
+    """Delete every workspace's cached facts, which hold the names of memories' files."""
+    for folder in (cache / "workspaces").glob("*"):
+        with files.writing(folder):
+            _file(folder).path.unlink(missing_ok=True)
+
+
 class GitFactsCache:
     def __init__(self, git: Git, cache: Path) -> None:
         self.git = git
-        self._file = CacheFile(cache, "history", 1)
+        self._file = _file(cache)
         self._prefix = f"{git.root}{os.sep}"
         self._links: Mapping[str, str] = {}
         self.facts = Facts()
