@@ -117,7 +117,7 @@ def test_code_nested_too_deeply_is_unknown(code):
 def test_unpinned_and_newer_pins(code):
     assert code.judge(Anchor("src/tokens.py#refresh")).drift is Drift.UNPINNED
     assert code.judge(Anchor("config.yaml:2-3")).drift is Drift.UNPINNED
-    newer = Anchor("src/tokens.py#Store", "v2-00000000")
+    newer = Anchor("src/tokens.py#Store", "v3-00000000")
     assert "upgrade" in code.judge(newer).reason
     with pytest.raises(Refused, match="upgrade"):
         code.repin(newer)

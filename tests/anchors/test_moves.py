@@ -117,7 +117,7 @@ def test_doubt_is_reported(project, code):
 def test_the_diff_reaches_back_to_the_pin(project, code):
     anchor = code.pin(f"{OLD}#walk")
     project.write(OLD, REST + WALK.replace("add", "append"))
-    assert code.diff(anchor) is None
+    assert Code(project.root, None).diff(anchor) is None
     for text in (
         REST + WALK,
         REST + WALK.replace("add", "append"),

@@ -2,21 +2,28 @@
 
 import contextlib
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from postil.anchors import passages, pins, places
-from postil.anchors.checkout import Checkout, Commit, Unreadable
+from postil.anchors import passages, places
+from postil.anchors.checkout import Checkout, Commit, Unreadable, Unsaved
 from postil.anchors.drift import Judge, bounded
 from postil.anchors.drift_cache import DriftCache
 from postil.anchors.name_index import NameIndex
 from postil.anchors.pinned_code import PinnedCode
+from postil.anchors.pinned_texts import PinnedTexts
 from postil.anchors.places import Place
 from postil.anchors.source import Source
 from postil.anchors.symbols import Symbol
+from postil.markdown.credentials import masked
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.errors import Refused
 from postil.store import globs
 from postil.store.files import relative
+
+if TYPE_CHECKING:
+    from postil.anchors.statements import Statement
 
 
 class Code:
@@ -25,7 +32,7 @@ class Code:
     def __init__(self, root: Path, cache: Path | None, checkout: Checkout | None = None) -> None:
         self.root = root
         self.checkout = checkout or Checkout(root)
-        self.pinned_code = PinnedCode(self.checkout)
+        self.pinned_code = PinnedCode(self.checkout, PinnedTexts(cache))
         self.name_index = NameIndex(self.checkout)
         self._verdicts = DriftCache(cache)
         self._judge = Judge(self.pinned_code, self._verdicts)
@@ -36,22 +43,44 @@ class Code:
             self.pinned_code.bases = [*self.pinned_code.bases[-3:], commit]
         return Code(self.root, None, Commit(self.root, commit))
 
-    def pin(self, at: str, *, text: str | None = None) -> Anchor:
-        """A new anchor. `path:LINE` means the symbol that holds the line, else the line itself."""
+    def with_unsaved(self, texts: Mapping[str, str]) -> "Code":
+        """The code as an editor shows it."""
+        code = Code(self.root, None, Unsaved(self.root, texts))
+        code.pinned_code.texts = self.pinned_code.texts
+        return code
+
+    def pin(
+        self, at: str, *, text: str | None = None, quote: str | None = None, whole: bool = False
+    ) -> Anchor:
+        """Make a new anchor. With a `quote`, a symbol's anchor means that statement of it.
+
+        `path:LINE` means the statement there, or the symbol if that is short, starts there, or is asked for
+        `whole`. Outside any symbol it means the line itself.
+        """
         at = Anchor.typed(at.strip()).at
-        place = self.place(at)
-        if (
-            place
-            and place.lines
-            and not re.search(r"\d-L?\d+$", at)
-            and (source := self.source(place.path, text))
-        ):
-            around = source.around(place.lines[0])
-            place = Place(place.path, around[-1].name) if around else place
-        return self._pinned(place, text, at)
+        place, line = self.place(at), None
+        if place and place.lines and not re.search(r"\d-L?\d+$", at):
+            line, source = place.lines[0], self.source(place.path, text)
+            place = (source and places.symbol_at(source, line)) or place
+        anchor = self._pinned(place, text, at)
+        if place and place.symbol and (line or quote) and not whole:
+            source, name = self.checkout.source(place.path, text), anchor.symbol or ""
+            with bounded(at):
+                statement = self._quoted(anchor, quote, text) if quote else _at_line(source, name, line or 0)
+                anchor = self._narrowed(anchor, source, statement) if statement else anchor
+        self.keep(anchor, text)
+        return anchor
+
+    def keep(self, anchor: Anchor, text: str | None = None) -> None:
+        """Keep the file that an anchor was just pinned to, for a diff if it changes before it is committed."""
+        if anchor.pin and (source := self.source(anchor.path, text)):
+            self.pinned_code.texts.keep(anchor, source)
 
     def repin(self, anchor: Anchor) -> Anchor:
-        """Return the anchor at its code's present place, pinned to that code."""
+        """Return the anchor at its code's present place, pinned to that code. It writes nothing.
+
+        A changed statement gives way to the one that replaced it, or to its whole symbol if none did.
+        """
         found = self.judge(anchor, follow=True)
         place = self.place(found.moved_to or anchor.at)
         if found.drift is Drift.MISSING or not place:
@@ -65,7 +94,40 @@ class Code:
         pinned = self._pinned(place, None, anchor.at)
         if place.is_pinnable and not pinned.pin:
             raise Refused(f"Cannot pin {anchor.at}: {found.reason}. Mend that and try again.")
+        if anchor.is_statement:
+            with bounded(anchor.at):
+                pinned = self._restated(anchor, pinned, found)
+        elif place.symbol:
+            pinned = pinned._replace(quote=anchor.quote)
         return pinned._replace(at=anchor.at) if self.place(anchor.at) == place else pinned
+
+    def _restated(self, old: Anchor, symbol: Anchor, found: Finding) -> Anchor:
+        """Narrow a symbol's fresh anchor to the statement that an old one meant, or to its replacement."""
+        source = self.checkout.source(symbol.path)
+        within, rough = places.statements(source, symbol.symbol or ""), "" if source.parses else places.ROUGH
+        if old.pin and within.find(pin := old.pin.removesuffix(places.ROUGH), old.quote):
+            return symbol._replace(pin=pin + rough, quote=old.quote)
+        if not old.pin:
+            quoted = within.quoted(old.quote or "")
+            pinned = self._narrowed(symbol, source, quoted[0]) if quoted else symbol
+            return pinned if found.drift.doubtful else pinned._replace(quote=old.quote)
+        if found.drift is Drift.UNKNOWN:
+            raise Refused(f"Cannot pin {old.at}: {found.reason}. Mend that and try again.")
+        heir = within.at_lines(found.lines) if found.lines and found.is_at_statement else None
+        return self._narrowed(symbol, source, heir) if heir else symbol
+
+    def _quoted(self, symbol: Anchor, quote: str, text: str | None) -> "Statement | None":
+        place = Place(symbol.path, symbol.symbol)
+        found = self._judge.look(Anchor(symbol.at, None, quote), place, text)
+        if found.drift is Drift.CHANGED or not found.lines:
+            raise Refused(f"Cannot anchor {symbol.at}: {found.reason}.")
+        within = places.statements(self.checkout.source(place.path, text), place.symbol or "")
+        return next(iter(within.quoted(quote)), None)
+
+    def _narrowed(self, symbol: Anchor, source: Source, statement: "Statement") -> Anchor:
+        within = places.statements(source, symbol.symbol or "")
+        pin = symbol.pin and within.pin(statement) + ("" if source.parses else places.ROUGH)
+        return Anchor(symbol.at, pin, masked(within.quote(statement)))
 
     def judge(self, anchor: Anchor, *, follow: bool = False, text: str | None = None) -> Finding:
         """Find an anchor's code, and say whether it has drifted. Only `follow` looks for code that has moved."""
@@ -106,19 +168,33 @@ class Code:
         self._verdicts.flush()
 
     def diff(self, anchor: Anchor) -> str | None:
-        """How changed or missing code differs from what was pinned, if git has that."""
+        """How changed or missing code differs from what was pinned, if git or the cache has that."""
         from postil.anchors import diffs
 
         found, place = self.judge(anchor, follow=True), self.place(anchor.at)
         if not (found.drift.doubtful and anchor.pin and place and place.is_pinnable):
             return None
-        old, new = diffs.as_pinned(self.pinned_code, anchor, place), self._excerpt(found)
-        return old and diffs.unified(place.path, old, new and found.path, new or (1, []))
+        with contextlib.suppress(Unreadable), bounded(anchor.at):
+            if pinned := self.pinned_code.last_intact(anchor, place)[1]:
+                return diffs.since(pinned, self._holder(found), found)
+        return None
 
-    def text(self, anchor: Anchor) -> str | None:
-        """The code of a symbol, passage or file, wherever it now is."""
-        excerpt = self._excerpt(self.judge(anchor, follow=True))
-        return excerpt and "".join(f"{line}\n" for line in excerpt[1])
+    def reviewed(self, anchor: Anchor) -> Finding:
+        """Judge an anchor for a person: if it is in doubt, with its diff and the anchor that would replace it."""
+        found = self.judge(anchor, follow=True)
+        if found.drift.doubtful:
+            found = found._replace(diff=self.diff(anchor))
+            with contextlib.suppress(Refused):
+                found = found._replace(proposed=self.repin(anchor))
+        return found
+
+    def text(self, anchor: Anchor, *, whole: bool = False) -> str | None:
+        """The code of a statement (with `whole`, of its symbol), symbol, passage or file, wherever it now is."""
+        from postil.anchors import diffs
+
+        source = self._holder(found := self.judge(anchor, follow=True))
+        lines = diffs.excerpt(source, found, whole=whole)[1] if source else None
+        return None if lines is None else "".join(f"{line}\n" for line in lines)
 
     def symbols(self, path: str, *, text: str | None = None) -> list[Symbol]:
         if not (source := self.source(path, text)):
@@ -150,13 +226,10 @@ class Code:
             return self.checkout.source(inside, text) if (inside := relative(self.root, path)) else None
         return None
 
-    def _excerpt(self, found: Finding) -> tuple[int, list[str]] | None:
-        from postil.anchors import diffs
-
+    def _holder(self, found: Finding) -> Source | None:
+        """Return the file that holds the code now, if any does."""
         place = self.place(found.moved_to or found.anchor.at)
-        if not place or (place.is_pinnable and not found.lines) or not (source := self.source(place.path)):
-            return None
-        return diffs.excerpt(source, found)
+        return self.source(place.path) if place and (found.lines or not place.is_pinnable) else None
 
     def _pinned(self, place: Place | None, text: str | None, typed: str) -> Anchor:
         """A symbol in a file that is being edited, and does not parse, stays unpinned."""
@@ -178,7 +251,7 @@ class Code:
             return Anchor(place.at, passages.pin_of(source, place.lines), quote)
         name = source.meanings(place.symbol or "")[0]
         with bounded(typed):
-            pin = pins.pin_of(source, name) + ("" if source.parses else places.ROUGH)
+            pin = places.pin_of_symbol(source, name)
         return Anchor(Place(place.path, name).at, None if found.drift is Drift.UNKNOWN else pin)
 
     def _near(self, place: Place) -> str:
@@ -188,3 +261,12 @@ class Code:
         near = [path for path in paths if path.rpartition("/")[2] == name][:3]
         near = near or get_close_matches(place.path[:200], paths[:20_000], cutoff=0.7)
         return f" Did you mean {' or '.join(near)}?" if near else " Paths start at the workspace's root."
+
+
+def _at_line(source: Source, name: str, line: int) -> "Statement | None":
+    """Return the statement that a line of a symbol means, or None if it means the whole symbol."""
+    from postil.anchors.statements import SHORT_SYMBOL
+
+    symbol = source.around(line)[-1].symbol
+    is_inside = line > symbol.name_line and symbol.lines[1] - symbol.lines[0] >= SHORT_SYMBOL
+    return places.statements(source, name).at_line(line) if is_inside else None

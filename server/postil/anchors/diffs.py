@@ -4,29 +4,34 @@ import re
 from difflib import unified_diff
 
 from postil.anchors import places
-from postil.anchors.pinned_code import PinnedCode
-from postil.anchors.places import Place
+from postil.anchors.places import Pinned
 from postil.anchors.source import Source
-from postil.model.anchor import Anchor, Drift, Finding
+from postil.model.anchor import Finding
 
 Excerpt = tuple[int, list[str]]
 """Some lines, with the number of the first."""
 
 
-def excerpt(source: Source, found: Finding) -> Excerpt:
-    """A symbol's overloads, else the lines, else the whole file."""
-    spans = [each.lines for each in places.overloads(source, found)] or [
-        found.lines or (1, len(source.lines))
-    ]
+def excerpt(source: Source, found: Finding, *, whole: bool = False) -> Excerpt:
+    """A statement unless `whole`, else a symbol's overloads, else the lines, else the whole file."""
+    symbols = [] if found.is_at_statement and not whole else places.overloads(source, found)
+    spans = [each.lines for each in symbols] or [found.lines or (1, len(source.lines))]
     numbers = sorted({number for first, last in spans for number in range(first, last + 1)})
     return numbers[0], [source.lines[number - 1] for number in numbers if number <= len(source.lines)]
 
 
-def as_pinned(pinned_code: PinnedCode, anchor: Anchor, place: Place) -> Excerpt | None:
-    for _, source in pinned_code.sources(place.path):
-        if (found := places.compare(anchor, place, source)).drift is Drift.INTACT:
-            return excerpt(source, found)
-    return None
+def since(pinned: Pinned, source: Source | None, found: Finding) -> str:
+    """Return how the code differs from what was pinned.
+
+    A statement's diff is its whole symbol's if the statement is gone, or if only what surrounds it has changed.
+    """
+    old_path = pinned.source.path
+    if not source:
+        return unified(old_path, excerpt(pinned.source, pinned.found), None, (1, []))
+    old, new = excerpt(pinned.source, pinned.found), excerpt(source, found)
+    if found.anchor.is_statement and (not found.is_at_statement or old[1] == new[1]):
+        old, new = excerpt(pinned.source, pinned.found, whole=True), excerpt(source, found, whole=True)
+    return unified(old_path, old, source.path, new)
 
 
 def unified(old_path: str, old: Excerpt, new_path: str | None, new: Excerpt) -> str:

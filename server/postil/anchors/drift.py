@@ -8,8 +8,8 @@ from postil.anchors import places
 from postil.anchors.checkout import Unreadable
 from postil.anchors.drift_cache import DriftCache, Verdict
 from postil.anchors.pinned_code import PinnedCode
-from postil.anchors.places import Place
-from postil.model.anchor import Anchor, Drift, Finding
+from postil.anchors.places import Pinned, Place
+from postil.model.anchor import STATEMENT_GONE, Anchor, Drift, Finding
 from postil.store import globs
 from postil.store.files import relative
 
@@ -53,6 +53,15 @@ class Judge:
             is_final = not (follow and is_open) or time.monotonic() < self._rests.get(anchor, 0)
             if is_final and all(stamp(path) == was for path, was in verdict.stamps.items()):
                 return verdict.finding
+        verdict = self._afresh(anchor, follow)
+        found = verdict.finding
+        if follow and _is_edited_statement(found) and (place := self.place(anchor.at)):
+            found = self._traced(found, self.pinned_code.last_intact(anchor, place)[1], None)
+        self._verdicts.put(verdict._replace(finding=found))
+        return found
+
+    def _afresh(self, anchor: Anchor, follow: bool) -> Verdict:
+        stamp = self.checkout.stamp
         place, moved = self.place(anchor.at), self._last_move(anchor)
         # Stamps are taken before the files are read, so that an edit in between is not missed.
         stamps = {each.path: stamp(each.path) for each in (place, moved) if each and not each.is_glob}
@@ -62,29 +71,52 @@ class Judge:
         # `app/[id].tsx` reads as a glob once it is gone.
         if follow and place and not (place.is_glob and "*" in place.path) and _may_have_moved(found):
             from postil.anchors.moves import MoveSearch
+            from postil.anchors.statement_moves import StatementSearch
 
             started = time.thread_time()
-            found = MoveSearch(self.pinned_code, found, place).run()
+            found = (StatementSearch if anchor.is_statement else MoveSearch)(
+                self.pinned_code, found, place
+            ).run()
             if found.moved_to:
                 self._verdicts.put(Verdict(found, {}))
-                return self.saved(anchor, False)
+                return self._afresh(anchor, False)
             if (cost := time.thread_time() - started) > _COSTLY_SECONDS:
                 self._rests[anchor] = time.monotonic() + 50 * cost
         if place and place.is_glob and (witness := self._witness(place)):
             stamps = {witness: stamp(witness)}
-        self._verdicts.put(Verdict(found, stamps))
-        return found
+        return Verdict(found, stamps)
+
+    def _traced(self, found: Finding, pinned: Pinned | None, text: str | None) -> Finding:
+        """Say which statement replaced a changed one, by comparing the symbol with what it was."""
+        from postil.anchors.replacements import by_alignment
+
+        if not (pinned and pinned.statement and found.path):
+            return found
+        source = self.checkout.source(found.path, text)
+        if not (names := source.meanings(Anchor(found.moved_to or found.anchor.at).symbol or "")):
+            return found
+        old, new = places.statements(pinned.source, pinned.name), places.statements(source, names[0])
+        if heir := by_alignment(old, pinned.statement, new):
+            return found._replace(lines=heir.lines, reason=None)
+        return found._replace(lines=places.extent(source, names[0]), reason=STATEMENT_GONE)
 
     def unsaved(self, anchor: Anchor, follow: bool, text: str) -> Finding:
         """Following goes no further than a new name in the same file."""
         found = self.look(anchor, place := self.place(anchor.at), text)
-        if found.drift is not Drift.MISSING or not place or not place.is_pinnable:
+        if not place or not place.is_pinnable:
             return found
-        if moved := self._last_move(anchor):
+        if (found.drift is Drift.MISSING or _is_edited_statement(found)) and (
+            moved := self._last_move(anchor)
+        ):
             found = (
                 places.moved_to(self.checkout, anchor, moved, text if moved.path == place.path else None)
                 or found
             )
+        if _is_edited_statement(found) and found.path == place.path:
+            pinned = None
+            with contextlib.suppress(Unreadable):
+                pinned = places.as_pinned(anchor, place, self.checkout.source(place.path))
+            return self._traced(found, pinned or self.pinned_code.at_hand(anchor, place), text)
         if follow and found.drift is Drift.MISSING and place.symbol and anchor.pin:
             source = self.checkout.source(place.path, text)
             new = {each.name for each in source.definitions()}
@@ -124,7 +156,11 @@ class Judge:
             return Finding(anchor, Drift.UNKNOWN, place.path, reason=str(error))
 
 
+def _is_edited_statement(found: Finding) -> bool:
+    return found.drift is Drift.CHANGED and found.anchor.is_statement and bool(found.anchor.pin)
+
+
 def _may_have_moved(found: Finding) -> bool:
-    """A passage that seems changed may be whole in another file, and an old move may be out of date."""
+    """A passage or statement that seems changed may be whole elsewhere, and an old move may be out of date."""
     is_unsure = found.drift is Drift.CHANGED and bool(found.anchor.lines or found.moved_to)
-    return found.drift is Drift.MISSING or is_unsure
+    return found.drift is Drift.MISSING or is_unsure or _is_edited_statement(found)

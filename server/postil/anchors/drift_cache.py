@@ -20,7 +20,7 @@ class DriftCache:
     """A cache: what cannot be loaded or saved is judged again."""
 
     def __init__(self, folder: Path | None) -> None:
-        self._file = folder and CacheFile(folder, "drift", 2)
+        self._file = folder and CacheFile(folder, "drift", 3)
         self._fresh: dict[Anchor, Verdict] = {}
 
     @cached_property

@@ -6,32 +6,37 @@ from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from postil.anchors import passages, pins, places
+from postil.anchors import passages, pins, places, replacements
 from postil.anchors.checkout import Unreadable
 from postil.anchors.languages import SymbolKind, language_of
-from postil.anchors.pinned_code import PinnedCode
+from postil.anchors.pinned_code import PinnedCode, Version
 from postil.anchors.places import Place
 from postil.anchors.source import Source
-from postil.model.anchor import Drift, Finding
+from postil.model.anchor import Anchor, Drift, Finding
 
 _DISTINCTIVE_TOKENS = 16
 """Shorter code is too common to be known again under both another name and another path."""
 _PARSED_BLIND = 200
 """How many files that never mention a symbol are searched for it under another name."""
+_ALIKE, _ALIKE_NAMESAKE, _LEAD = 0.7, 0.5, 0.1
+"""The share of its words that code keeps when it is renamed and edited at once, that of code which keeps its last
+name, and the lead that it must have over the next best."""
 
 
 class MoveSearch:
     """One anchor's search. A twin that stood beside the code all along is never where it moved to."""
 
-    def __init__(self, pinned_code: PinnedCode, found: Finding, place: Place) -> None:
-        self.pinned_code, self.checkout = pinned_code, pinned_code.checkout
+    def __init__(self, pinned_code: PinnedCode, found: Finding, place: Place, hops: int = 8) -> None:
+        self.pinned_code, self.checkout, self.hops = pinned_code, pinned_code.checkout, hops
         self.found, self.anchor, self.place = found, found.anchor, place
         self.before: str | None = None
         """The last commit that had the code in its place."""
+        self._last: tuple[Version | None, Source, str] | None = None
+        """A symbol as it was last seen in its place: the version, the file and the qualified name."""
 
     def run(self) -> Finding:
         if self.place.symbol:
-            moved = self._symbol(self.place.symbol)
+            moved = self._symbol(self.place.symbol) or self._in_steps() or self._resembling()
         else:
             moved = self._passage(self.place.lines) if self.place.lines else None
         if not moved and self._home and self._home != self.place.path:
@@ -61,22 +66,22 @@ class MoveSearch:
         return self.pinned_code.source(self.before, source.path) if self.before else None
 
     def _symbol(self, name: str) -> Finding | None:
-        pin, language = self.anchor.pin, language_of(self.place.path)
+        pin = self.anchor.pin
         for version, old in self.pinned_code.sources(self.place.path):
             if name.rpartition(".")[2] in old.text and len(names := old.meanings(name)) == 1:
                 self.before, name, pin = version.revision, names[0], pin or pins.pin_of(old, names[0])
+                self._last = version, old, name
                 break
+        else:
+            kept = self.pinned_code.at_hand(self.anchor, self.place)
+            self._last = kept and (None, kept.source, kept.name)
         short, file_name = name.rpartition(".")[2], self.place.path.rpartition("/")[2]
         namesakes = [path for path in self.checkout.files() if path.rpartition("/")[2] == file_name]
         if len(found := self._same(self._sources(namesakes, short), pin, f".{name}")) == 1:
             return self._at(found[0])
         if not pin:
             return None  # With neither a pin nor a past, a name alone proves too little.
-        kin = [
-            path
-            for path in self._others()
-            if language and (other := language_of(path)) and other.family == language.family
-        ]
+        kin = self._kin()
         own = [self._home] if self._home else []
         mentions = [source.path for source in self._sources(kin, short) if source.path not in own]
         found = (
@@ -98,6 +103,54 @@ class MoveSearch:
                     reason = f"it may have moved to {source.path}, which does not parse"
                     return self.found._replace(drift=Drift.UNKNOWN, reason=reason)
         return None
+
+    def _kin(self) -> list[str]:
+        """Return the other files of its language that the code may have gone to."""
+        language = language_of(self.place.path)
+        return [
+            path
+            for path in self._others()
+            if language and (other := language_of(path)) and other.family == language.family
+        ]
+
+    def _in_steps(self) -> Finding | None:
+        """Follow a symbol to where the commit that took it away put it. It may have been edited there since."""
+        version, old, name = self._last or (None, None, "")
+        if not (version and old and self.hops and (then := self.pinned_code.right_after(version))):
+            return None
+        gone = Finding(Anchor(self.anchor.at, places.pin_of_symbol(old, name)), Drift.MISSING)
+        there = Anchor(MoveSearch(then, gone, self.place, 0).run().moved_to or "")
+        if not there.symbol:
+            return None
+        if found := self._at(place := Place(there.path, there.symbol)):
+            return found
+        gone = Finding(self.anchor._replace(at=there.at), Drift.MISSING)
+        further = MoveSearch(self.pinned_code, gone, place, self.hops - 1).run()
+        return further._replace(anchor=self.anchor) if further.moved_to else None
+
+    def _resembling(self) -> Finding | None:
+        """Find the one new symbol that is much like the old one: it was renamed and edited at once."""
+        if not self._last or self.found.drift is not Drift.MISSING:
+            return None
+        version, old, name = self._last
+        # What was added long after it went is other code, however alike.
+        if version and self.pinned_code.right_after(version) and version.successor != self.pinned_code.tip():
+            return None
+        was, kind, short = pins.spelling(old, name).split(b"\0"), old.named(name)[0], name.rpartition(".")[2]
+        paths = [*filter(None, [self._home]), *(self._newest(self._kin()) if version else ())]
+        scores: dict[Place, float] = {}
+        for source in self._sources(dict.fromkeys(paths)):
+            earlier = old if source.path == self._home else self._earlier(source)
+            for each in source.definitions(local=False) if source.parses or not old.parses else ():
+                is_namesake = each.name.rpartition(".")[2] == short
+                if bool(each.body) != bool(kind.body) or (earlier and earlier.named(each.name)):
+                    continue
+                if len(was) >= _DISTINCTIVE_TOKENS or (is_namesake and source.path == self._home):
+                    score = replacements.likeness(was, pins.spelling(source, each.name).split(b"\0"))
+                    scores[Place(source.path, each.name)] = score + (_ALIKE - _ALIKE_NAMESAKE) * is_namesake
+        best = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+        is_clear = best and scores[best[0]] >= max([_ALIKE, *(scores[each] + _LEAD for each in best[1:])])
+        return self._at(best[0]) if is_clear else None
 
     def _same(
         self, sources: Iterable[Source], pin: str | None, ending: str = "", least: int = 0

@@ -5,15 +5,20 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from postil.anchors.checkout import SOURCE_BYTES, Checkout
+from postil.anchors import places
+from postil.anchors.checkout import SOURCE_BYTES, Checkout, Commit
+from postil.anchors.pinned_texts import PinnedTexts
+from postil.anchors.places import Pinned, Place
 from postil.anchors.source import Source
 from postil.markdown.encoding import decode
+from postil.model.anchor import Anchor
 from postil.model.errors import Refused
 from postil.store.cache import Memo
 from postil.store.dependencies import is_dependency
 
 _VERSIONS = 60
 """How many of a file's changes are looked through."""
+_REMEMBERED = 32
 
 
 class Version(NamedTuple):
@@ -23,8 +28,9 @@ class Version(NamedTuple):
 
 
 class PinnedCode:
-    def __init__(self, checkout: Checkout) -> None:
-        self.checkout = checkout
+    def __init__(self, checkout: Checkout, texts: PinnedTexts) -> None:
+        self.checkout, self.texts = checkout, texts
+        self._intact: dict[Anchor, tuple[object, Version | None, Pinned | None]] = {}
         self.bases: list[str] = []
         """Commits to look at although the log does not reach them."""
         self._head = Memo[str | None]()
@@ -35,7 +41,7 @@ class PinnedCode:
 
     def versions(self, path: str) -> Iterator[Version]:
         """The last commit of each state that the path was in, newest first."""
-        if head := self._tip():
+        if head := self.tip():
             yield Version(head, None)
             for commit in self._settled("log", "-z", "--format=%H", f"-{_VERSIONS}", head, "--", path):
                 yield Version(f"{commit}^", commit)
@@ -45,6 +51,31 @@ class PinnedCode:
         for version in self.versions(path):
             if source := self.source(version.revision, path):
                 yield version, source
+
+    def last_intact(self, anchor: Anchor, place: Place) -> tuple[Version | None, Pinned | None]:
+        """Return the code as it was pinned: from the last commit that has it, else from the cache."""
+        state = self.tip(), [*self.bases]
+        if not (known := self._intact.get(anchor)) or known[0] != state:
+            found = (
+                (version, places.as_pinned(anchor, place, old)) for version, old in self.sources(place.path)
+            )
+            version, pinned = next((each for each in found if each[1]), (None, None))
+            known = state, version, pinned
+            self._intact = dict([*self._intact.items(), (anchor, known)][-_REMEMBERED:])
+        return known[1], known[2] or self.at_hand(anchor, place)
+
+    def at_hand(self, anchor: Anchor, place: Place) -> Pinned | None:
+        """Return the code as it was pinned, if that is known without running git."""
+        if (known := self._intact.get(anchor)) and known[2]:
+            return known[2]
+        kept = self.texts.source(anchor)
+        return places.as_pinned(anchor, place, kept) if kept else None
+
+    def right_after(self, version: Version) -> "PinnedCode | None":
+        """Return the view from the commit that ended a version, unless that is the checkout itself."""
+        if not version.successor or version.successor == self.checkout.commit:
+            return None
+        return PinnedCode(Commit(self.checkout.root, version.successor), self.texts)
 
     def changed_since(self, revision: str) -> list[str]:
         git, commit = self.checkout.git, self.checkout.commit
@@ -103,7 +134,7 @@ class PinnedCode:
         listed = self.checkout.git.untracked() if self.checkout.git and not self.checkout.commit else []
         return [path for path in listed if not is_dependency(path)]
 
-    def _tip(self) -> str | None:
+    def tip(self) -> str | None:
         git = self.checkout.git
         return (
             None

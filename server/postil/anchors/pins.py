@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from postil.anchors.languages import SymbolKind
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 SCHEME = "v1"
 
+_CALLABLE = (SymbolKind.FUNCTION, SymbolKind.METHOD)
 _RECEIVERS = (b"self", b"this", b"cls", b"Self")
 _ACCESS = (b".", b"?.", b"->", b"::")
 _ORDERED = ("python", "javascript", "ruby")
@@ -33,8 +35,8 @@ _FUNCTIONS = (
 )
 
 
-def digest(data: bytes) -> str:
-    return f"{SCHEME}-{hashlib.sha256(data).hexdigest()[:8]}"
+def digest(data: bytes, scheme: str = SCHEME) -> str:
+    return f"{scheme}-{hashlib.sha256(data).hexdigest()[:8]}"
 
 
 def pin_of(source: Source, name: str) -> str:
@@ -58,6 +60,18 @@ def spelling(source: Source, name: str) -> bytes:
     return b"\0".join(
         part for each in (spelt if family in _ORDERED else sorted(spelt)) for part in (each, NEXT)
     )
+
+
+def tokens_of(
+    data: bytes, definition: Definition, nodes: list[Node], instead: Mapping[Node, Sequence[Part]] = {}
+) -> list[bytes]:
+    """Return the tokens of some code inside a definition, by the same rules as its own."""
+    from postil.anchors.canon import SPELLERS
+    from postil.anchors.canon.speller import Speller
+
+    speller = SPELLERS.get(definition.language.family, Speller)(data)
+    tokens = speller.spell(nodes, instead, plain=any(each.has_error for each in nodes))
+    return _anonymous(tokens, definition) if definition.kind in _CALLABLE else tokens
 
 
 def _spelt(source: Source, definition: Definition, speller: Speller) -> bytes:
@@ -100,11 +114,7 @@ def _code(definition: Definition, speller: Speller) -> list[bytes]:
         nodes = nodes + [each for each in beside if each.type in _BRANCHES and own.search(each.text or b"")]
     keyword = {"const_spec": [b"const"], "var_spec": [b"var"]}.get(node.type, [])
     tokens = keyword + speller.spell(nodes, instead, plain=any(each.has_error for each in nodes))
-    return (
-        _anonymous(tokens, definition)
-        if definition.kind in (SymbolKind.FUNCTION, SymbolKind.METHOD)
-        else tokens
-    )
+    return _anonymous(tokens, definition) if definition.kind in _CALLABLE else tokens
 
 
 def _is_counted(definition: Definition) -> bool:

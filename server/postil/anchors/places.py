@@ -1,13 +1,16 @@
 """What an anchor's text points at, and how the code there compares with its pin."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from postil.anchors import passages, pins
 from postil.anchors.checkout import Checkout, Unreadable
 from postil.anchors.source import Source, is_balanced
 from postil.anchors.symbols import Symbol
-from postil.model.anchor import Anchor, Drift, Finding
+from postil.model.anchor import STATEMENT_GONE, STATEMENT_SCHEME, Anchor, Drift, Finding
+
+if TYPE_CHECKING:
+    from postil.anchors.statements import Statement, Statements
 
 ROUGH = "~"
 """Ends a pin that was made although the grammar could not read all of the file, as with many C macros."""
@@ -32,16 +35,47 @@ class Place(NamedTuple):
         return bool(self.symbol or self.lines)
 
 
+class Pinned(NamedTuple):
+    """An anchor's code in a version of its file where it is as pinned."""
+
+    source: Source
+    found: Finding
+    name: str
+    """The symbol's qualified name. Empty for a passage."""
+    statement: "Statement | None"
+
+
+def as_pinned(anchor: Anchor, place: Place, source: Source) -> Pinned | None:
+    """Return the anchor's code in this version of its file, if it is intact there."""
+    if (found := compare(anchor, place, source)).drift is not Drift.INTACT:
+        return None
+    name = meanings(source, place.symbol, anchor.pin)[0] if place.symbol else ""
+    pin = anchor.pin if anchor.is_statement else None
+    return Pinned(
+        source, found, name, statements(source, name).find(pin.removesuffix(ROUGH)) if pin else None
+    )
+
+
+def statements(source: Source, name: str) -> "Statements":
+    from postil.anchors.statements import statements_of
+
+    return statements_of(source, name)
+
+
 def compare(anchor: Anchor, place: Place, source: Source) -> Finding:
-    """Judge a symbol or passage within one file."""
+    """Judge a symbol, statement or passage within one file."""
     scheme = re.match(r"v\d+(?=-)", anchor.pin or "")
-    if scheme and scheme[0] != pins.SCHEME:
+    if scheme and scheme[0] == STATEMENT_SCHEME and place.lines:
+        return Finding(
+            anchor, Drift.UNKNOWN, place.path, reason="its pin is a statement's, so write `path#Symbol`"
+        )
+    if scheme and scheme[0] not in (pins.SCHEME, STATEMENT_SCHEME):
         newer = f"its pin is of scheme {scheme[0]}, which this Postil does not know; upgrade Postil"
         return Finding(anchor, Drift.UNKNOWN, place.path, reason=newer)
     if place.lines:
         drift, lines, reason = _passage(anchor, place.lines, source)
     else:
-        drift, lines, reason = _symbol(anchor.pin, place.symbol or "", source)
+        drift, lines, reason = _symbol(anchor, place.symbol or "", source)
     return Finding(anchor, drift, place.path, lines, reason=reason)
 
 
@@ -66,7 +100,8 @@ def as_moved(found: Finding, anchor: Anchor, at: str) -> Finding:
 _Judged = tuple[Drift, tuple[int, int] | None, str | None]
 
 
-def _symbol(pin: str | None, typed: str, source: Source) -> _Judged:
+def _symbol(anchor: Anchor, typed: str, source: Source) -> _Judged:
+    pin = anchor.pin
     if not source.language:
         return Drift.UNKNOWN, None, f"Postil reads no symbols in files like {source.path}; anchor its lines"
     names = meanings(source, typed, pin)
@@ -77,13 +112,32 @@ def _symbol(pin: str | None, typed: str, source: Source) -> _Judged:
         return Drift.UNKNOWN, lines, f"{source.path} does not parse at line {error_line(source)}"
     if not lines:
         return Drift.MISSING, None, why_not(source, typed, names)
-    if not pin:
-        return Drift.UNPINNED, lines, None
-    if has_pin(source, names[0], pin):
-        return Drift.INTACT, lines, None
-    if not can_pin(source, names[0]):
+    if anchor.is_statement:
+        judged = _statement(anchor, statements(source, names[0]), lines)
+    elif not pin:
+        judged = Drift.UNPINNED, lines, None
+    else:
+        judged = Drift.INTACT if has_pin(source, names[0], pin) else Drift.CHANGED, lines, None
+    if judged[0] is Drift.CHANGED and not can_pin(source, names[0]):
         return Drift.UNKNOWN, lines, f"{source.path} does not parse at line {error_line(source)}"
-    return Drift.CHANGED, lines, None
+    return judged
+
+
+def _statement(anchor: Anchor, within: "Statements", symbol: tuple[int, int]) -> _Judged:
+    quote = anchor.quote or ""
+    if not anchor.pin:
+        if len(found := within.quoted(quote)) > 1:
+            lines = ", ".join(str(each.lines[0]) for each in found[:8])
+            return Drift.UNKNOWN, None, f"its quote fits lines {lines}; quote the line after it too"
+        if found or within.mentions(quote):
+            return Drift.UNPINNED, found[0].lines if found else symbol, None
+        return Drift.CHANGED, symbol, f"its quote is not in {within.name}"
+    if statement := within.find(anchor.pin.removesuffix(ROUGH), quote):
+        return Drift.INTACT, statement.lines, None
+    from postil.anchors.replacements import by_quote
+
+    heir = by_quote(quote, within)
+    return (Drift.CHANGED, heir.lines, None) if heir else (Drift.CHANGED, symbol, STATEMENT_GONE)
 
 
 def _passage(anchor: Anchor, lines: tuple[int, int], source: Source) -> _Judged:
@@ -101,6 +155,12 @@ def _passage(anchor: Anchor, lines: tuple[int, int], source: Source) -> _Judged:
     return drift, lines, None
 
 
+def symbol_at(source: Source, line: int) -> Place | None:
+    """Return the innermost symbol that holds a line."""
+    around = source.around(line)
+    return Place(source.path, around[-1].name) if around else None
+
+
 def meanings(source: Source, typed: str, pin: str | None) -> list[str]:
     """A pin tells which of several was meant."""
     names = source.meanings(typed)
@@ -115,7 +175,14 @@ def overloads(source: Source, found: Finding) -> list[Symbol]:
 
 
 def has_pin(source: Source, name: str, pin: str) -> bool:
+    """Say whether a symbol has this pin, or holds the statement that has it."""
+    if pin.startswith(STATEMENT_SCHEME):
+        return bool(statements(source, name).find(pin.removesuffix(ROUGH)))
     return pins.pin_of(source, name) == pin.removesuffix(ROUGH)
+
+
+def pin_of_symbol(source: Source, name: str) -> str:
+    return pins.pin_of(source, name) + ("" if source.parses else ROUGH)
 
 
 def can_pin(source: Source, name: str) -> bool:

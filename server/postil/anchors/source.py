@@ -71,6 +71,8 @@ class Source:
         self.text = unix_lines(text).removeprefix("\ufeff")
         self.language = language_of(path)
         self.pins: dict[str, str] = {}
+        self.statements: dict[str, object] = {}
+        """Each symbol's statements, once someone has asked for them."""
         self.findings: dict[Anchor, Finding] = {}
         self.spellings: dict[bytes, bytes] = (
             earlier.spellings if earlier and len(earlier.spellings) < 500 else {}

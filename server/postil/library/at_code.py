@@ -112,7 +112,10 @@ class MemoriesAtCode:
         found = self._code.judge(anchor)
         spans = [found.lines] if found.lines and found.path == path else []
         if spans and anchor.symbol and (source := self._code.source(path)):
-            spans = [each.lines for each in places.overloads(source, found)]
+            spans = [
+                *spans * found.is_at_statement,
+                *(each.lines for each in places.overloads(source, found)),
+            ]
         return min(((CODE, last - first) for first, last in spans if first <= line <= last), default=None)
 
     def _marks(self, view: View, path: str, text: str | None) -> list[Mark]:
@@ -130,7 +133,7 @@ class MemoriesAtCode:
     def _line(self, found: Finding, path: str, text: str | None) -> int:
         if not (source := self._code.source(path, text)):
             return 1
-        if found.lines and (symbols := places.overloads(source, found)):
+        if found.lines and not found.is_at_statement and (symbols := places.overloads(source, found)):
             return next(each.name_line for each in symbols if each.lines[0] >= found.lines[0])
         known = self._code.known(found.anchor)
         lines = found.lines or (known and known.lines) or found.anchor.lines or (1, 1)
@@ -146,13 +149,14 @@ class MemoriesAtCode:
             return None
         if (link := link_at(source, line, column)) and (linked := view.linked(link[1].strip())):
             return Hover(tuple(self._library.hit(view, each) for each in linked), line, *link.span())
-        passages = [tie for tie in self.ties(view, path) if tie.anchor.lines]
+        passages = [tie for tie in self.ties(view, path) if tie.anchor.lines or tie.anchor.is_statement]
         spans = ((tie.memory, self._judge(tie.anchor, path, text)) for tie in self._shown(view, passages))
         groups = [
             [
                 each
                 for each, at in spans
                 if at.path == path and at.lines and at.lines[0] <= line <= at.lines[1]
+                if at.anchor.lines or at.is_at_statement
             ]
         ]
         if word := WordAtCursor.at(self._code, source, line, column):

@@ -6,6 +6,8 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 _PASSAGE = re.compile(r"(?s)(.+?)(?::|#L)(\d{1,9})(?:-L?(\d{1,9}))?")
+STATEMENT_SCHEME = "v2"
+"""The scheme of a pin that covers one statement of a symbol."""
 
 
 class Drift(StrEnum):
@@ -35,6 +37,8 @@ _ORDER = list(Drift)
 class Anchor(NamedTuple):
     """`path`, a glob, `path#Qualified.name` or `path:10-20`, with what the code was when pinned.
 
+    A symbol's anchor with a `quote` is about that one statement, unless its pin is of the whole symbol.
+
     `path`, `symbol` and `lines` read the text alone. Only the disk can tell that `app/[id].tsx` or
     `docs/c#.md` is a plain file, so `anchors` tries `at` as a path first.
     """
@@ -57,6 +61,21 @@ class Anchor(NamedTuple):
     def lines(self) -> tuple[int, int] | None:
         passage = _PASSAGE.fullmatch(self.at)
         return (int(passage[2]), int(passage[3] or passage[2])) if passage else None
+
+    @property
+    def is_statement(self) -> bool:
+        is_narrow = self.pin.startswith(f"{STATEMENT_SCHEME}-") if self.pin else bool(self.quote)
+        return is_narrow and bool(self.symbol)
+
+    @property
+    def identity(self) -> tuple[str, str | None]:
+        """Return what tells it from a memory's other anchors, whatever its pin."""
+        return self.at, self.quote if self.is_statement else None
+
+    @property
+    def label(self) -> str:
+        """Name it for a person: `at`, and a statement's quote."""
+        return f"{self.at} at “{self.quote}”" if self.is_statement and self.quote else self.at
 
     @classmethod
     def typed(cls, at: str) -> "Anchor":
@@ -82,6 +101,9 @@ class Anchor(NamedTuple):
         return {name: value for name, value in self._asdict().items() if value is not None}
 
 
+STATEMENT_GONE = "no statement has taken its place"
+
+
 class Finding(NamedTuple):
     """Where an anchor's code is now, and how it compares with the pin. Lines count from 1."""
 
@@ -92,7 +114,14 @@ class Finding(NamedTuple):
     moved_to: str | None = None
     reason: str | None = None
     diff: str | None = None
+    proposed: Anchor | None = None
+    """The anchor that confirming would write in its place. It comes with the diff."""
+
+    @property
+    def is_at_statement(self) -> bool:
+        """Say whether `lines` are a statement's. Once that is gone, they are its symbol's."""
+        return self.anchor.is_statement and bool(self.lines) and not self.reason
 
     def to_json(self) -> dict[str, Any]:
-        more = {name: value for name, value in self._asdict().items() if name != "anchor" and value}
-        return self.anchor.to_json() | more
+        more = self._asdict() | {"anchor": None, "proposed": self.proposed and self.proposed.to_json()}
+        return self.anchor.to_json() | {name: value for name, value in more.items() if value}
