@@ -1,27 +1,41 @@
-"""nDCG@10 of Postil's real recall on labelled sets.
+"""How well Postil's real recall ranks labelled sets, beside SQLite's FTS5 in the same run.
 
-    python -m tests.bench.relevance [--semantic] SET...
+    python -m tests.bench.relevance [--semantic] [--half tuning|held-out] SET...
 
 A set is a folder with `corpus.jsonl` (id, title, body, and optionally date and group) and `queries.jsonl`
-(text, relevant, and optionally group). Each group becomes a workspace of Markdown files.
+(text, relevant, and optionally group). Each group becomes a workspace of Markdown files, and each query goes,
+as it was written, to the `recall` tool of a real `postil mcp`. A set of reports is also asked with `raw`, as
+`postil recall -` does, and on one line, as a picker's input leaves it.
 """
 
 import argparse
 import json
 import math
+import os
+import re
+import sqlite3
 import statistics
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+import anyio
+from mcp import Client, StdioServerParameters
+
 from postil import Home, Workspace
 from postil.markdown.edit import compose
+from tests.project import POSTIL
+
+HALVES = {"all": slice(None), "tuning": slice(0, None, 2), "held-out": slice(1, None, 2)}
 
 
-def grouped(file):
+def rows_of(file):
+    return [json.loads(line) for line in file.read_text(encoding="utf-8").split("\n") if line]
+
+
+def grouped(rows):
     groups = defaultdict(list)
-    for line in file.read_text(encoding="utf-8").splitlines():
-        row = json.loads(line)
+    for row in rows:
         groups[row.get("group", "all")].append(row)
     return groups
 
@@ -39,23 +53,64 @@ def lay_out(root, documents):
             (root / ".postil" / f"{number}.md").write_text(compose(fields, row["body"]), encoding="utf-8")
 
 
-def measure(folder, scratch, semantic):
+def by_fts5(documents, queries):
+    """Return each query's ten best by BM25 with Porter's stemmer: any word may match, and a title counts twice."""
+    database = sqlite3.connect(":memory:")
+    database.execute("create virtual table notes using fts5(id unindexed, title, body, tokenize=porter)")
+    rows = [(row["id"], row.get("title") or "", row["body"]) for row in documents]
+    database.executemany("insert into notes values (?, ?, ?)", rows)
+    best = "select id from notes where notes match ? order by bm25(notes, 0, 2, 1) limit 10"
+    asked = (dict.fromkeys(re.findall(r"[^\W_]+", query["text"].lower())) for query in queries)
+    return [[row[0] for row in database.execute(best, ['"' + '" OR "'.join(words) + '"'])] for words in asked]
+
+
+async def by_postil(root, home, ways):
+    """Return the ten best for each call of each way to ask."""
+    folders = {"POSTIL_HOME": str(home.data), "POSTIL_CACHE": str(home.cache)}
+    server = StdioServerParameters(
+        command=POSTIL[0], args=[*POSTIL[1:], "mcp"], cwd=root, env=os.environ | folders
+    )
+    found = defaultdict(list)
+    async with Client(server) as client:
+        for way, calls in ways.items():
+            for arguments in calls:
+                result = await client.call_tool("recall", arguments)
+                assert not result.is_error and "indexing" not in result.structured_content, result.content
+                found[way].append([row["id"] for row in result.structured_content["memories"]])
+    return found
+
+
+def measure(folder, scratch, semantic, half):
+    """Return, for each way to ask, every query's answer with its labels."""
     home = Home(scratch / ("home-semantic" if semantic else "home"), scratch / "cache")
-    corpus, scores = grouped(folder / "corpus.jsonl"), []
-    for group, queries in grouped(folder / "queries.jsonl").items():
+    corpus, asked = grouped(rows_of(folder / "corpus.jsonl")), rows_of(folder / "queries.jsonl")[HALVES[half]]
+    are_reports = 2 * sum("\n" in query["text"].strip() for query in asked) > len(asked)
+    judged = defaultdict(list)
+    for group, queries in grouped(asked).items():
         root = scratch / folder.name / group
         lay_out(root, corpus[group])
         with Workspace(root, home=home) as workspace:
+            workspace.recall("index", record=False)
             if semantic:
                 workspace.semantic.turn_on()
                 workspace.semantic.embed()
-            workspace.watch()
-            workspace.wait()
-            for query in queries:
-                reply = workspace.recall(query["text"], limit=10, budget=0, record=False)
-                assert not reply.notes, reply.notes
-                scores.append(ndcg([hit.memory.id for hit in reply.memories], set(query["relevant"])))
-    return statistics.mean(scores)
+        ways = {"postil": [{"query": query["text"]} for query in queries]}
+        if are_reports:
+            ways["raw"] = [{"query": query["text"], "raw": True} for query in queries]
+            ways["one line"] = [{"query": " ".join(query["text"].split())} for query in queries]
+        answers = anyio.run(by_postil, root, home, ways) | {"fts5": by_fts5(corpus[group], queries)}
+        for way, found in answers.items():
+            judged[way] += zip(found, (set(query["relevant"]) for query in queries), strict=True)
+    return judged
+
+
+def report(name, judged):
+    for way, pairs in judged.items():
+        score = statistics.mean(ndcg(found, relevant) for found, relevant in pairs)
+        in_five = statistics.mean(not relevant.isdisjoint(found[:5]) for found, relevant in pairs)
+        print(
+            f"{name:28} {way:9} nDCG@10 {score:.3f}   among five {in_five:6.1%} of {len(pairs)}", flush=True
+        )
 
 
 def main():
@@ -64,13 +119,18 @@ def main():
     )
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--semantic", action="store_true", help="with recall by meaning")
-    parser.add_argument("--keep", type=Path, help="a scratch folder to keep, so that embeddings are reused")
+    parser.add_argument(
+        "--half", choices=HALVES, default="all", help="every other query; weights were tuned on one"
+    )
+    parser.add_argument(
+        "--keep", type=Path, help="a scratch folder to keep, so that indexes and embeddings are reused"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = (arguments.keep or Path(temporary)).resolve()
-        scores = {each.name: measure(each, scratch, arguments.semantic) for each in arguments.sets}
-    for name, score in (*scores.items(), ("mean", statistics.mean(scores.values()))):
-        print(f"{name:14} {score:.3f}")
+        for each in arguments.sets:
+            judged = measure(each, scratch, arguments.semantic, arguments.half)
+            report(each.name, judged)
 
 
 if __name__ == "__main__":

@@ -35,6 +35,14 @@ def shelf(project):
         ('A lone "quote', '"quote'),
         ("HTTP status:500 means ours", "status:500"),
         ("Built with C++", "c++"),
+        ("Built with C/C++17", "C++"),
+        ("Then count++ overflows", "count"),
+        ("Hosted on ASP.NET", ".net"),
+        ("Hosted on ASP.NET", "asp.net"),
+        ("كَتَبَ الطَّالِبُ", "كتب"),
+        ("שָׁלוֹם", "שלום"),
+        ("Перезапуск сервера", "сервер "),
+        ("Это новый сервер", "нового "),
         ("数据库迁移失败", "迁移"),
         ("数据库迁移失败", "库"),
         ("デプロイの手順を確認する", "手順"),
@@ -75,6 +83,52 @@ def test_a_whole_identifier_ranks_above_its_parts(shelf):
     )
     shelf.memory("whole", "# Backoff\n" + "Some more words. " * 40 + "It is in parseRetryHeader.")
     assert shelf.ids("parseRetryHeader") == ["whole", "parts"]
+
+
+@pytest.mark.parametrize("names", [("C", "C++", "C#", ".NET"), ("сервер", "сервера", "серверы")])
+def test_the_exact_name_comes_first(shelf, names):
+    shelf.memory("fishing", "# Net\nA net is a net.")
+    for number, name in enumerate(names):
+        shelf.memory(f"n{number}", f"We like {name}, mostly.")
+    assert [shelf.ids(name)[0] for name in names] == [f"n{number}" for number in range(len(names))]
+
+
+def test_an_identifier_that_a_formatter_escaped_is_whole(shelf):
+    shelf.memory("words", "# Max pool size\nThe max size of the pool.")
+    shelf.memory("table", "# Settings\n| Name | Default |\n|---|---|\n| MAX\\_POOL\\_SIZE | 10 |")
+    assert shelf.ids("MAX_POOL_SIZE") == ["table", "words"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "title"),
+    [
+        ("Disk full on runners", "## Symptoms\nJobs hang.", "Disk full on runners"),
+        ("Disk full on runners", "## Jobs hang\nOften.\n## Prune\nWeekly.", "Disk full on runners"),
+        ("Disk full on runners", "Prune weekly.", "Disk full on runners"),
+        ("Disk full on runners", "# Jobs hang\nOften.", "Jobs hang"),
+        ("disk-full-on-runners", "## Symptoms\nJobs hang.", "Disk full on runners"),
+        ("notes", "## Overview\nA disk is full on the runners.", "Overview"),
+    ],
+)
+def test_a_note_is_titled_and_found_by_its_name(shelf, name, text, title):
+    shelf.write(f".postil/lessons/{name}.md", text)
+    assert [hit.memory.title for hit in shelf.open().recall("disk full runners").memories] == [title]
+
+
+def test_a_question_finds_the_title_that_asks_it(shelf):
+    shelf.memory("when", "# When do we retry uploads?\nAt night.")
+    shelf.memory("why", "# Why do we retry uploads?\nThe link is poor.")
+    shelf.memory("lunch", "# Why is lunch late?\nNobody knows.")
+    assert shelf.ids("why are uploads retried") == ["why", "when"]
+    assert shelf.ids("when are uploads retried") == ["when", "why"]
+
+
+def test_a_report_is_searched_by_its_first_line_above_its_form(shelf):
+    shelf.memory("wanted", "# Thumbnails\nThey are rotated by their metadata.")
+    shelf.memory("setup", "# Browser versions\nWe support these.")
+    shelf.memory("form", "# Contributing guidelines\nRead the code of conduct.")
+    form = "<!-- Read the contributing guidelines and the code of conduct -->\nBrowser version: 12"
+    assert shelf.ids(f"Thumbnail is sideways\n{form}") == ["wanted", "setup"]
 
 
 def test_no_word_is_required_but_a_full_match_comes_first(shelf):

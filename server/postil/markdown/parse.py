@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from postil.markdown import hugo, prose
+from postil.markdown import hugo, prose, titles
 from postil.markdown.encoding import Decoded, decode, unix_lines
 from postil.markdown.front_matter import Header, HeaderField, count_lines, read_header
 from postil.markdown.yaml_tree import YamlNode
@@ -73,9 +73,7 @@ def parse(
     fields.setdefault("kind", kinds[-1] if kinds else SPECIAL_NAMES.get(name, Kind.LESSON))
     fields.setdefault("topic", next((each for each in folders if each.lower() not in _FOLDER_KINDS), None))
     if "title" not in fields:
-        heading = next(prose.headings(body), None)
-        title = heading.text[:400] if heading else prose.first_line(fields.get("summary") or body)
-        fields["title"] = title or file_name.removesuffix(".md")
+        fields["title"] = titles.implied(body, fields.get("summary"), file_name)
     return Memory(
         **fields,
         body=body,

@@ -8,14 +8,15 @@ from typing import Any
 from postil.library.references import Name
 from postil.library.snippet import snippet_of
 from postil.model.memory import Kind, Memory
-from postil.model.query import DEFAULT_BUDGET, DEFAULT_LIMIT, Query
+from postil.model.query import DEFAULT_BUDGET, DEFAULT_LIMIT, Query, is_pasted
 from postil.model.results import Detail, Hit, Recall
 from postil.recall import budget, ranking
 from postil.recall.matching import Candidate, matches
-from postil.recall.syntax import keywords, read_syntax
+from postil.recall.syntax import read_syntax
 from postil.recall.workspaces import SearchedWorkspace, workspace_counts
 from postil.search import conditions, passage
-from postil.search.query_terms import interpret
+from postil.search.finder import Finder
+from postil.search.query_terms import QueryTerm, interpret
 from postil.search.schema import Facet
 from postil.store.files import relative
 
@@ -50,7 +51,7 @@ def answer(places: Sequence[SearchedWorkspace], query: Query, *, everything: boo
 
         return budget.fit(_with_remarks(briefing(places, query), places, tokens), tokens)
 
-    sought = None if query.is_listing else interpret(keywords(query), places[0].finder, typed=not query.raw)
+    sought = None if query.is_listing else _sought(query, places[0].finder)
     # No reply within the budget could hold more than this.
     limit = min(limit, tokens // budget.SMALLEST_HIT) if tokens else limit
     depth = max(ranking.REORDERED, limit + _PROBLEMS)
@@ -80,6 +81,14 @@ def answer(places: Sequence[SearchedWorkspace], query: Query, *, everything: boo
         workspaces=workspace_counts(places, query, [each.total for each in found]),
     )
     return budget.fit(_with_remarks(reply, places, tokens, everything), tokens, wanted)
+
+
+def _sought(query: Query, finder: Finder) -> list[QueryTerm]:
+    if not query.raw and not is_pasted(query.text):
+        return interpret(query.text, finder)
+    from postil.recall.pasted import terms_of
+
+    return terms_of(query.text, finder)
 
 
 def _ranked(candidates: list[Candidate], query: Query) -> list[Candidate]:

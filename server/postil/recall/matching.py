@@ -12,14 +12,14 @@ from postil.library.view import View
 from postil.model.anchor import Anchor
 from postil.model.errors import BadCall
 from postil.model.memory import Kind, Memory
-from postil.model.query import Query
+from postil.model.query import Query, is_pasted
 from postil.model.results import MatchedBy
 from postil.model.times import micros
 from postil.recall.filters import condition_for
 from postil.recall.workspaces import SearchedWorkspace
 from postil.search import conditions
 from postil.search.conditions import Condition, among, every
-from postil.search.query_terms import QueryTerm
+from postil.search.query_terms import QueryTerm, stop_words_in
 from postil.search.schema import Facet, Flag, key_of
 from postil.search.scoring import Match, Search
 from postil.store import files
@@ -96,7 +96,10 @@ def _matches(
     is_open = every([passing], closed) if closed else passing
     hides_versions = bool(versions) and not query.superseded
 
-    search = None if sought is None else Search(finder, sought, [conditions.phrase(each) for each in phrases])
+    stop_words = [] if is_pasted(query.text) else stop_words_in(query.text)
+    search = (
+        None if sought is None else Search(finder, sought, [*map(conditions.phrase, phrases)], stop_words)
+    )
     if search is None or sought is None:
         candidates, total = _listed(place, is_open, nearest, depth)
         result = Matches(

@@ -18,11 +18,6 @@ _OLD = "superseded"
 _NAMES = "|".join(FILTERS)
 _FILTER = rf'(?<!\S)({_NAMES}|as_of):(?:"([^"\n]{{1,200}})"|(\S{{1,200}})|(?=\s*\Z))(?!\S)'
 _SYNTAX = rf'{_FILTER}|["“]([^"“”\n]{{1,1000}})["”]'
-_TRACE_NOISE = (
-    r"Traceback \(most recent call last\)|\bFile (?=\")|\", line \d+, in (?:<module>)?"
-    r"|(?<![\w./\\-])(?:[\w.-]{0,80}[/\\]){1,30}(?=[\w.-]{1,80}\.\w{1,5}(?:\", line |[:(]\d))"
-    r"|\.[a-z]{1,5}(?=\", line )|\.[a-z]{1,5}(?::\d+){1,2}"
-)
 
 
 def with_workspaces(query: Query) -> Query:
@@ -152,8 +147,3 @@ def _is_half_typed(name: str, word: str) -> bool:
         name, []
     )
     return any(each.startswith(word) and each != word for each in known)
-
-
-def keywords(query: Query) -> str:
-    """Return a log's words, less what every stack trace has: folders, file endings and stock phrases."""
-    return re.sub(_TRACE_NOISE, " ", query.text) if query.raw or is_pasted(query.text) else query.text

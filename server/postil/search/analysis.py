@@ -18,6 +18,15 @@ STOP_WORDS = frozenset(
 )
 
 _COMPOUND = re.compile(r"\w+(?:(?:[./-]|::)\w+)*")
+_SIGNED = re.compile(r"(?<![\w.])([A-Za-z]\w*\+\+|[A-Za-z]#(?![A-Za-z#])|\.(?i:net)\b)|(\.NET\b)")
+"""Names that their signs tell apart, such as `C++`, `C#` and `.NET`."""
+_MARKS = (
+    "(?<![иИ])\u0306|[\u0300-\u0305\u0307-\u036f\xad\u200b\ufeff\ud800-\udfff"
+    "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670]"
+)
+"""Accents, invisible characters, and the vowel marks of Hebrew and Arabic. `й` is a letter of its own."""
+_LANGUAGES = (("\u0370", "\u03ff", "greek"), ("\u0400", "\u04ff", "russian"), ("\u0600", "\u06ff", "arabic"))
+"""The scripts that tell which stemmer to use."""
 _NAME = re.compile(r"\w+")
 _APOSTROPHE = re.compile(r"(?<=\w)'(?:s\b)?")
 _VERSION = re.compile(r"(?<![^\W_])[vV]?(\d+(?:\.\d+)+)")
@@ -29,9 +38,6 @@ _LETTERS = str.maketrans(dict(zip("øØłŁđĐıæÆœŒß", [*"oOlLdDi", "ae",
 _LONGEST = 128
 _CACHED_CHUNKS, _CACHED_WORDS = 120_000, 20_000
 
-_stemmer = (
-    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stemmer("english")).build()
-)
 WORDS = (
     tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
     .filter(tantivy.Filter.remove_long(_LONGEST))
@@ -64,7 +70,7 @@ def fold(text: str) -> str:
     """Remove accents and compatibility forms. Case stays, as it marks the parts of identifiers."""
     if text.isascii():
         return text
-    bare = re.sub("[\u0300-\u036f\xad\u200b\ufeff\ud800-\udfff]", "", unicodedata.normalize("NFKD", text))
+    bare = re.sub(_MARKS, "", unicodedata.normalize("NFKD", text))
     composed = unicodedata.normalize("NFC", bare)
     return re.sub("[øØłŁđĐıæÆœŒß]", lambda letter: letter[0].translate(_LETTERS), composed)
 
@@ -74,10 +80,21 @@ def for_words(text: str) -> str:
     return _cjk().sub(lambda run: f" {' '.join(run[0])} ", text) if is_cjk(text) else text
 
 
+@cache
+def _stemmer(language: str) -> tantivy.TextAnalyzer:
+    return (
+        tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stemmer(language)).build()
+    )
+
+
 @lru_cache(_CACHED_WORDS)
 def stem(word: str) -> str:
     word = word[:_LONGEST]
-    return _stemmer.analyze(word)[0] if len(word) > 2 and word.isascii() else word
+    if len(word) <= 2:
+        return word
+    languages = (name for first, last, name in _LANGUAGES if first <= word[-1] <= last)
+    language = "english" if word.isascii() else next(languages, None)
+    return (language and "".join(_stemmer(language).analyze(word))) or word
 
 
 def split(chunk: str) -> list[Word]:
@@ -91,12 +108,22 @@ def _compounds(chunk: str) -> list[str]:
         chunk = fold(chunk).replace("’", "'")
         if is_cjk(chunk):
             chunk = _cjk().sub(r" \1 ", chunk)
-    return _COMPOUND.findall(_APOSTROPHE.sub("", chunk) if "'" in chunk else chunk)
+    if chunk.isalnum():
+        return [chunk]
+    chunk = chunk.replace("\\_", "_")  # As Markdown's formatters escape it.
+    chunk = _APOSTROPHE.sub("", chunk) if "'" in chunk else chunk
+    if "++" not in chunk and "#" not in chunk and ".net" not in chunk.lower():
+        return _COMPOUND.findall(chunk)
+    pieces = enumerate(_SIGNED.split(chunk))
+    return [each for n, piece in pieces if piece for each in ([piece] if n % 3 else _COMPOUND.findall(piece))]
 
 
 def _words(compound: str) -> list[Word]:
     if compound.replace("_", "a").isalnum():
         return [_identifier(compound)]
+    if compound[0] == "." or compound[-1] in "+#":
+        bare = _identifier(compound.strip(".+#"))
+        return [Word(compound.casefold(), (bare.whole, *bare.parts) if len(bare.whole) > 1 else ())]
     versions = _VERSION.findall(compound) if "." in compound else []
     rest = _VERSION.sub(" ", compound) if versions else compound
     names = [word for word in map(_identifier, _NAME.findall(rest)) if word.whole]

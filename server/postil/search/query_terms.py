@@ -1,23 +1,24 @@
 """A query's text as weighted terms: stop words dropped, the last word completed, typos forgiven."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple, Protocol
 
+from postil.model.query import is_pasted
 from postil.search import analysis
 from postil.search.analysis import STOP_WORDS, Word, stem
 
-_MOST_WORDS = 96
-"""Of a longer text, the rarest words are kept."""
-_MOST_REPEATS = 5
+# The weights below were tuned on the sets named in docs/performance.md.
+_MOST_WORDS = 64
+"""Of a longer text, the headline's words and the rarest are kept."""
+_MOST_REPEATS, _REPEATS_POWER = 5, 0.7
 """A word that a query repeats weighs more, but a log may repeat one endlessly."""
-_PART = 0.5
+_HEADLINE = 3.0
+_PART = _JOINED = 0.5
 _COMPLETIONS = 8
 _COMPLETION, _COMPLETION_OF_A_WORD, _TYPO = 0.8, 0.2, 0.7
 _TYPO_LENGTHS = range(4, 25)
 _MOST_TYPOS = 3
-_TYPED_WORDS = 12
-"""A longer query was pasted, not typed."""
 _ALPHABET = "abcdefghijklmnopqrstuvwxyz"
 
 
@@ -47,28 +48,33 @@ class QueryTerm(NamedTuple):
         return bool(self.parts) or not self.required or not self.written.isalpha()
 
 
-def interpret(text: str, vocabulary: Vocabulary, *, typed: bool = True) -> list[QueryTerm]:
-    """Any text is a valid query. `typed` turns completion and typo correction on."""
+def interpret(
+    text: str, vocabulary: Vocabulary, *, typed: bool = True, headline: str = ""
+) -> list[QueryTerm]:
+    """Return any text's terms, the `headline`'s first. `typed` turns completion and typo correction on."""
     chunks = text.split()
     counts = Counter[Word]()
     for chunk, times in Counter(chunks).items():
-        for word in analysis.split(chunk):
+        for word in _words_in(chunk):
             counts[word] += times
-    words = list(counts)
-    words = [word for word in words if word.whole and word.whole not in STOP_WORDS] or words
-    typed = typed and len(chunks) <= _TYPED_WORDS
+    leading = dict.fromkeys(word for chunk in headline.split() for word in _words_in(chunk) if word in counts)
+    words = list(leading | dict.fromkeys(counts))
+    words = [word for word in words if word.whole]
+    words = [word for word in words if word.whole not in STOP_WORDS] or words
+    if len(words) > _MOST_WORDS:
+        words = _most_telling(words, leading, vocabulary)
+    typed = typed and not is_pasted(text)
     last = analysis.split(chunks[-1]) if typed and chunks and text[-1].isalnum() else []
 
     sought: list[QueryTerm] = []
     typos = 0
     for word in words:
-        if analysis.is_cjk(word.whole):
-            sought += (QueryTerm(pair, {pair: 1.0}, {}) for pair in dict.fromkeys(analysis.pairs(word.whole)))
-            continue
-        if not word.whole:
-            continue
+        stress = (_HEADLINE if word in leading else 1.0) * (_JOINED if word.joins else 1.0)
         root = stem(word.whole)
-        terms = {root: float(min(counts[word], _MOST_REPEATS))}
+        terms = {root: stress * min(counts[word], _MOST_REPEATS) ** _REPEATS_POWER}
+        if analysis.is_cjk(root):
+            sought.append(QueryTerm(root, terms, {}))
+            continue
         known = not typed or vocabulary.frequency("text", root) > 0
         if word in last[-1:] and (len(word.whole) > 1 or len(words) == 1):
             weight = _COMPLETION_OF_A_WORD if known else _COMPLETION
@@ -76,13 +82,36 @@ def interpret(text: str, vocabulary: Vocabulary, *, typed: bool = True) -> list[
         if not known and len(terms) == 1 and typos < _MOST_TYPOS and _may_be_typo(word):
             typos += 1
             terms |= dict.fromkeys(_corrections(word.whole, vocabulary), _TYPO)
-        parts = {stem(part): _PART for part in word.parts if part not in STOP_WORDS and len(part) > 1}
+        parts = {
+            stem(part): _PART * stress for part in word.parts if part not in STOP_WORDS and len(part) > 1
+        }
         sought.append(QueryTerm(word.whole, terms, parts, required=not word.joins))
-    if len(sought) > _MOST_WORDS:
-        frequencies = [(vocabulary.frequency("text", each.root), n) for n, each in enumerate(sought)]
-        rarest = sorted(pair for pair in frequencies if pair[0])[:_MOST_WORDS]
-        sought = [sought[n] for n in sorted(n for _, n in rarest)]
     return sought
+
+
+def stop_words_in(text: str) -> list[str]:
+    """Return the terms of a question's stop words, which tell `Why do we retry?` from `When do we retry?`."""
+    words = {word.whole for chunk in text.split() for word in analysis.split(chunk)}
+    return sorted(map(stem, words & STOP_WORDS)) if words - STOP_WORDS else []
+
+
+def _words_in(chunk: str) -> list[Word]:
+    """A run of CJK characters is sought by its pairs."""
+    words = analysis.split(chunk)
+    if not analysis.is_cjk(chunk):
+        return words
+    return [
+        part
+        for word in words
+        for part in (map(Word, analysis.pairs(word.whole)) if analysis.is_cjk(word.whole) else [word])
+    ]
+
+
+def _most_telling(words: list[Word], leading: Container[Word], vocabulary: Vocabulary) -> list[Word]:
+    """Of the words that some memory has, return the headline's and then the rarest."""
+    frequencies = {word: vocabulary.frequency("text", stem(word.whole)) for word in words}
+    known = [word for word in words if frequencies[word]]
+    return sorted(known, key=lambda word: (word not in leading, frequencies[word]))[:_MOST_WORDS]
 
 
 def _completions(prefix: str, vocabulary: Vocabulary) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import tantivy
 
-from postil.markdown import mentions, prose
+from postil.markdown import mentions, prose, titles
 from postil.model.anchor import Anchor
 from postil.model.in_force import opening, status_of
 from postil.model.memory import (
@@ -31,7 +31,7 @@ from postil.model.problem import Fix, Problem, Severity
 from postil.model.times import UNKNOWN_TIME, micros
 from postil.search import analysis
 
-VERSION = 7
+VERSION = 8
 """Part of each index's path. Raise it whenever a file would be parsed, analysed or stored differently."""
 
 _SHORT_NOTE = 600
@@ -130,6 +130,8 @@ def entry(memory: Memory, file_name: str) -> dict[str, Any]:
         len(lead) < _SHORT_NOTE and memory.title[:20] in lead[:30] and memory.title == prose.first_line(lead)
     )
     title = "" if untitled else memory.title
+    name = titles.spaced_name(memory.path)
+    title += f"\n{name}" if name and name.casefold() not in title.casefold() else ""
     head = "\n".join((title, memory.summary or "", *memory.tags, *memory.symptoms, *memory.triggers))
     more = [memory.topic or "", memory.key or "", memory.next or "", *(each.at for each in memory.anchors)]
     more += map(str, filter(None, memory.extra.values()))  # Also the values that could not be read.

@@ -1,6 +1,7 @@
 """BM25 for one query, over several indexes."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import log
 from typing import NamedTuple
 
@@ -15,17 +16,21 @@ from postil.search.query_terms import QueryTerm
 from postil.search.schema import SCHEMA, Facet, Flag
 from postil.search.snapshot import Snapshot, guarded
 
-# The three weights below were tuned on the sets named in docs/performance.md.
-_HEAD = 0.5
-"""Extra weight of a term in the title, summary, tags, symptoms or triggers."""
+# The weights below were tuned on the sets named in docs/performance.md.
+_HEAD = 0.75
+"""Extra weight of a term in the title, summary, tags, symptoms or triggers, by its rarity among those."""
+_STOP_WORD = 0.3
+"""Weight of a question's stop word in those same fields. It never makes a match."""
+_RARITY = 0.75
+"""In a long query, a word's rarity counts again to this power, so that boilerplate does not add up."""
 _AS_WRITTEN = 0.1
 """Extra weight of a word in the very form that was typed."""
 _PRESENCE = 0.3
 """What a word earns by being there at all, however long the memory (BM25+)."""
 _SHORT_QUERY = 12
-"""Only up to this many words: a long query would match some of them in every long memory."""
+"""Those two count up to this many words: a long query would match some of them in every long memory."""
 _FULL_MATCH_WORDS = range(2, 5)
-"""In a query this short, a memory with every word comes before any without."""
+"""In a query of so few keywords, a memory with every word comes before any without."""
 _FULL_MATCH = 1024.0
 """A mark that no BM25 score of so few words reaches."""
 _PASSED = 16384.0
@@ -51,13 +56,18 @@ class Match(NamedTuple):
 
 class Search:
     def __init__(
-        self, finder: Finder, sought: Sequence[QueryTerm], phrases: Sequence[Condition] = ()
+        self,
+        finder: Finder,
+        sought: Sequence[QueryTerm],
+        phrases: Sequence[Condition] = (),
+        stop_words: Sequence[str] = (),
     ) -> None:
-        self._finder, self._sought = finder, sought
+        self._finder, self._sought, self._stop_words = finder, sought, stop_words
         required = [word for word in sought if word.required]
-        self._marks_full = len(required) in _FULL_MATCH_WORDS or (
-            len(required) == 1 and bool(required[0].parts)
+        are_keywords = (
+            len(required) in _FULL_MATCH_WORDS and len(required) + len(stop_words) in _FULL_MATCH_WORDS
         )
+        self._marks_full = are_keywords or (len(required) == 1 and bool(required[0].parts))
         with guarded():
             self._queries = [self._scored(searcher) for _, searcher in finder.searched]
         if phrases:
@@ -104,39 +114,48 @@ class Search:
 
     def _scored(self, searcher: tantivy.Searcher) -> Query:
         """BM25, with each term's weight corrected from this index's frequency to that in the corpus."""
-        sought, frequency = self._sought, self._finder.frequency
+        sought, frequency = self._sought, cache(self._finder.frequency)
         own_size, size = searcher.doc_freq("facet", _EVERY_DOCUMENT), frequency("facet", _EVERY_DOCUMENT)
 
         def weighted(field: str, term: str, weight: float, at_least: int = 0) -> list[Query]:
             if not (own := searcher.doc_freq(field, term)):
                 return []
-            overall = max(frequency("text" if field == "head" else field, term), at_least)
+            overall = max(frequency(field, term), at_least)
             boost = weight * _idf(overall, size) / _idf(own, own_size)
             return [Query.boost_query(Query.term_query(SCHEMA, field, term, "freq"), boost)]
 
-        def anywhere(term: str, weight: float, at_least: int = 0) -> list[Query]:
-            return weighted("text", term, weight, at_least) + weighted("head", term, weight * _HEAD, at_least)
+        def anywhere(term: str, weight: float, commonest: int = 0) -> list[Query]:
+            if not (in_text := weighted("text", term, weight, commonest)):
+                return []
+            stands_in = frequency("text", term) < commonest
+            return in_text + weighted("head", term, weight * _HEAD, commonest if stands_in else 0)
 
         clauses: list[Query] = []
+        is_short = len(sought) <= _SHORT_QUERY
         for word in sought:
             # A rare completion must not outweigh a common one, nor the word that was typed.
             commonest = max(frequency("text", term) for term in word.terms)
-            forms = [
-                found for term, weight in word.terms.items() if (found := anywhere(term, weight, commonest))
-            ]
+            rarity = 1.0 if is_short else (_idf(commonest or 1, size) / _idf(1, size)) ** _RARITY
+            forms = [anywhere(term, weight * rarity, commonest) for term, weight in word.terms.items()]
+            forms = [*filter(None, forms)]
             clauses += (
                 forms[0]
                 if len(forms) == 1
                 else [Query.disjunction_max_query([*map(conditions.either, forms)])]
             )
-            if 1 < len(sought) <= _SHORT_QUERY:
+            if is_short and len(sought) > 1:
                 clauses.append(Query.const_score_query(_present(word), _PRESENCE * _idf(commonest, size)))
-            clauses += weighted("words", word.written, _AS_WRITTEN, commonest)
-            clauses += (query for term, weight in word.parts.items() for query in anywhere(term, weight))
+            clauses += weighted("words", word.written, _AS_WRITTEN, commonest) if is_short else ()
+            for term, weight in word.parts.items():
+                clauses += anywhere(term, weight * rarity)
         if self._marks_full:
             every_word = conditions.every(_present(word) for word in sought if word.required)
             clauses.append(Query.const_score_query(every_word, _FULL_MATCH))
-        return conditions.either(clauses)
+        extra = [
+            (Occur.Should, each) for term in self._stop_words for each in weighted("head", term, _STOP_WORD)
+        ]
+        matching = conditions.either(clauses)
+        return Query.boolean_query([(Occur.Must, matching), *extra]) if extra else matching
 
 
 def _present(word: QueryTerm) -> Query:
