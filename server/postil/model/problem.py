@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"
+    NOTICE = "notice"
+    """Only in a report's `notices`. It fails nothing."""
 
 
 class Fix(NamedTuple):

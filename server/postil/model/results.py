@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from postil.model.anchor import Drift, Finding
+from postil.model.commits import Commit
 from postil.model.memory import Kind, Memory, Scope, plain
 from postil.model.problem import Problem
 from postil.model.query import Query
@@ -267,6 +268,8 @@ class Recall:
     workspaces: tuple[WorkspaceCount, ...] | None = None
     explained: bool | None = None
     """Whether any memory explains the error. None unless the query is `raw`."""
+    history: tuple[Commit, ...] | None = None
+    """Commits that match. They are not memories, and no count includes them."""
 
     def to_json(self) -> dict[str, Any]:
         reply: dict[str, Any] = {"query": self.query}
@@ -281,6 +284,8 @@ class Recall:
         }
         if self.explained is not None:
             reply["explained"] = self.explained
+        if self.history is not None:
+            reply["history"] = [each.to_json() for each in self.history]
         if self.workspaces is not None:
             reply["workspaces"] = [plain(each._asdict()) for each in self.workspaces]
         optional = {

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from postil.library.library import Library
+from postil.model.commits import Commit
 from postil.model.errors import BadCall
+from postil.model.query import DEFAULT_BUDGET, Query
 from postil.model.results import Briefing, Detail, Digest, Hit, Layer, Recall
 from postil.model.tokens import cost
 from postil.search.passage import SNIPPET, best_passage
@@ -13,11 +16,31 @@ SMALLEST_HIT = 40
 _STEP = 0.7
 
 
+def allowed(library: Library, query: Query) -> int:
+    """Return a query's budget: its own, else the config's. No config lifts an agent's."""
+    if query.budget is not None:
+        return query.budget
+    configs = (library.scopes.config.budget, library.scopes.user_config.budget, DEFAULT_BUDGET)
+    tokens = next(each for each in configs if each is not None)
+    return tokens or (DEFAULT_BUDGET if library.caller.agent else 0)
+
+
+def with_history(reply: Recall, commits: tuple[Commit, ...], notes: tuple[str, ...], budget: int) -> Recall:
+    """Add as many of the commits as there is room for. They never displace a memory."""
+    for count in range(len(commits), -1, -1):
+        more = _counted(replace(reply, history=commits[:count] or None, notes=(*reply.notes, *notes)))
+        if not budget or more.tokens_used <= budget:
+            return more
+    return reply
+
+
 def fit(reply: Recall, budget: int, wanted: Sequence[tuple[int, str]] = ()) -> Recall:
     """`wanted` are the query's words, by which a long body shrinks. A budget of 0 bounds nothing."""
     fitted = _counted(reply)
     if not budget or fitted.tokens_used <= budget:
         return fitted
+    if reply.history:
+        return fit(replace(reply, history=reply.history[: len(reply.history) * 9 // 10]), budget, wanted)
     least = _counted(_skeleton(reply)).tokens_used
     if least > budget:
         raise BadCall(

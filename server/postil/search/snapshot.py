@@ -48,17 +48,10 @@ class Snapshot:
         self.problems = problems
         """What could not be read at all."""
         self._memories: dict[tuple[int, int], Memory] = {}
-        self._sizes = _sizes(folder) if folder and searcher else {}
+        self._sizes = file_sizes(folder) if folder and searcher else {}
 
     def intact(self) -> bool:
-        """False if one of its files was cut short, which would crash the process that maps it."""
-        for path, size in self._sizes.items():
-            try:
-                if os.stat(path).st_size < size:
-                    return False
-            except OSError:
-                continue  # A deleted file stays mapped.
-        return True
+        return none_cut_short(self._sizes)
 
     @cached_property
     def contents(self) -> dict[int, int]:
@@ -85,7 +78,18 @@ class Snapshot:
         return memory
 
 
-def _sizes(folder: Path) -> dict[str, int]:
+def none_cut_short(sizes: dict[str, int]) -> bool:
+    """Say whether an index's files still have these sizes. A shorter one would crash the process that maps it."""
+    for path, size in sizes.items():
+        try:
+            if os.stat(path).st_size < size:
+                return False
+        except OSError:
+            continue  # A deleted file stays mapped.
+    return True
+
+
+def file_sizes(folder: Path) -> dict[str, int]:
     sizes = {}
     with contextlib.suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:

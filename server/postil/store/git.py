@@ -205,6 +205,26 @@ class Git:
         rows = self.names(command, "-r", "-z", "--name-status", "-M", "--diff-filter=R", *sides, "--")
         return dict(zip(rows[1::3], rows[2::3], strict=False))
 
+    def is_ignored(self, path: str) -> bool:
+        """Say whether git would ignore a path, which need not exist."""
+        # `check-ignore` refuses literal pathspecs, and `./` keeps a name from being read as a special one.
+        return (
+            self.ask("--no-literal-pathspecs", "check-ignore", "-q", "--no-index", "--", f"./{path}")
+            is not None
+        )
+
+    def shallow_edges(self) -> set[str]:
+        """Return the oldest commits of a shallow clone. Each seems to have written every line that it holds."""
+        try:
+            return set((self.common_folder / "shallow").read_text().split())
+        except OSError:
+            return set()
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether the clone was made with a filter, and so may lack older files."""
+        return any(self.common_folder.glob("objects/pack/*.promisor"))
+
     def stamps(self, *refs: str) -> tuple[files.Stamp | None, ...]:
         """Return stamps that change when HEAD or one of these refs moves, however git stores it."""
         try:

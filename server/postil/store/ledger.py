@@ -27,6 +27,8 @@ CREATE TABLE IF NOT EXISTS labelled_accesses (place TEXT, memory TEXT, label TEX
 CREATE TABLE IF NOT EXISTS runs (place TEXT, memory TEXT, state TEXT, PRIMARY KEY (place, memory));
 PRAGMA user_version = 1;
 """
+_DISMISSED = "CREATE TABLE IF NOT EXISTS dismissed (place TEXT, subject TEXT, PRIMARY KEY (place, subject))"
+"""Made when it is first needed, so that the first release can go on sharing the file."""
 _TABLES = ("usage", "labelled_accesses", "runs")
 _BATCH = 500
 
@@ -111,6 +113,33 @@ class Ledger:
             return state
 
         return self._use(write, write=True)
+
+    def dismiss(self, subject: str) -> None:
+        """Note that the user has dealt with something that was suggested in this project. Raises Refused."""
+        if self._scopes.root:
+            self._scopes.ensure_project_id()
+        row = self._scopes.place(Scope.PROJECT), subject
+
+        def write(db: sqlite3.Connection) -> None:
+            db.execute(_DISMISSED)
+            db.execute("INSERT OR IGNORE INTO dismissed VALUES (?, ?)", row)
+
+        self._use(write, write=True)
+
+    def dismissed(self, prefix: str) -> set[str]:
+        """Return the dismissed subjects that start with a prefix."""
+
+        def read(db: sqlite3.Connection) -> set[str]:
+            if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'dismissed'").fetchone():
+                return set()
+            rows = db.execute(
+                "SELECT subject FROM dismissed WHERE place = ?", [self._scopes.place(Scope.PROJECT)]
+            )
+            return {subject for (subject,) in rows if subject.startswith(prefix)}
+
+        with contextlib.suppress(Refused):
+            return self._use(read) if self.file.exists() else set()
+        return set()
 
     def inherit(self, heir: Memory, original: Memory) -> None:
         """A promoted memory keeps its usage and its run. So does the original, which may be restored."""
