@@ -98,13 +98,21 @@ class Query:
     only_superseded: bool = False
     """With `superseded`, leave the current versions out."""
     sources: tuple[str, ...] = ()
+    history: bool = False
+    """It asks for commits alone."""
 
     @property
     def is_briefing(self) -> bool:
         """Whether it asks "where was I?": no text, and no filter other than a time window."""
         narrowing = (self.at, self.kinds, self.tags, self.topic, self.statuses, self.scopes, self.min_impact)
         return not (
-            self.text.strip() or self.raw or any(narrowing) or self.sources or self.as_of or self.superseded
+            self.text.strip()
+            or self.raw
+            or self.history
+            or any(narrowing)
+            or self.sources
+            or self.as_of
+            or self.superseded
         )
 
     @property
@@ -161,6 +169,7 @@ class Query:
             full=read("full", values.flag, False),
             compact=read("compact", values.flag, False),
             explain=read("explain", values.flag, False),
+            history=read("history", values.flag, False),
             raw=read("raw", values.flag, False),
             file=read("file", values.text),
             line=read("line", values.whole),

@@ -8,7 +8,7 @@ from typing import Any
 from postil.library.references import Name
 from postil.library.snippet import snippet_of
 from postil.model.memory import Kind, Memory
-from postil.model.query import DEFAULT_BUDGET, DEFAULT_LIMIT, Query, is_pasted
+from postil.model.query import DEFAULT_LIMIT, Query, is_pasted
 from postil.model.results import Detail, Hit, Recall
 from postil.recall import budget, ranking
 from postil.recall.matching import Candidate, matches
@@ -33,11 +33,7 @@ def answer(places: Sequence[SearchedWorkspace], query: Query, *, everything: boo
     library = places[0].library
     config, user = library.scopes.config, library.scopes.user_config
     echo = query.text[:_ECHO]
-    tokens = next(
-        each for each in (query.budget, config.budget, user.budget, DEFAULT_BUDGET) if each is not None
-    )
-    if query.budget is None and (everything or (not tokens and library.caller.agent)):
-        tokens = 0 if everything else DEFAULT_BUDGET
+    tokens = 0 if everything and query.budget is None else budget.allowed(library, query)
     usual = sys.maxsize // 2 if everything else config.limit or user.limit or DEFAULT_LIMIT
     limit = usual if query.limit is None else query.limit
 

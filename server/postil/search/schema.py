@@ -14,6 +14,7 @@ import tantivy
 
 from postil.markdown import mentions, prose, titles
 from postil.model.anchor import Anchor
+from postil.model.commits import ORIGIN
 from postil.model.in_force import opening, status_of
 from postil.model.memory import (
     CheckLevel,
@@ -31,7 +32,7 @@ from postil.model.problem import Fix, Problem, Severity
 from postil.model.times import UNKNOWN_TIME, micros
 from postil.search import analysis
 
-VERSION = 8
+VERSION = 9
 """Part of each index's path. Raise it whenever a file would be parsed, analysed or stored differently."""
 
 _SHORT_NOTE = 600
@@ -59,6 +60,8 @@ class Facet(StrEnum):
     """An identifier in backticks, dotted in full and by its last name; or the name of a mentioned file."""
     LINK = "link"
     """A target of a `[[link]]` or of `supersedes`, as written."""
+    ORIGIN = "origin"
+    """Only of a memory that was made from a commit."""
     PLAYBOOK = "playbook"
     KEY = "key"
     FLAG = "flag"
@@ -178,6 +181,8 @@ def _facets(memory: Memory) -> Iterator[tuple[Facet, str]]:
         yield Facet.TAG, tag.casefold()
     if memory.topic:
         yield Facet.TOPIC, memory.topic.casefold()
+    if memory.origin and memory.origin.startswith(ORIGIN):
+        yield Facet.ORIGIN, memory.origin
     if memory.playbook:
         yield Facet.PLAYBOOK, memory.playbook
     if memory.key:
