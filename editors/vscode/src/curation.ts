@@ -1,9 +1,12 @@
 /** The commands that act on one memory: the one given, else the open one, else one that the person picks. */
 
 import { env, window } from "vscode";
+import { replace } from "./authoring";
 import { tell } from "./messages";
 import type { Picker } from "./picker";
-import { reference, type Row } from "./protocol";
+import { currentFile } from "./place";
+import { choose } from "./prompts";
+import { type Reference, reference, type Row } from "./protocol";
 import type { Server } from "./server";
 
 export class Curation {
@@ -23,6 +26,11 @@ export class Curation {
     });
   }
 
+  async replace(given?: Reference): Promise<void> {
+    const row = given ?? (await this.choose("Replace"));
+    if (row) await replace(this.server, row);
+  }
+
   async rate(helpful: boolean, given?: Row): Promise<void> {
     const row = given ?? (await this.choose(helpful ? "Mark as Helpful" : "Mark as Unhelpful"));
     if (row) tell((await this.server.ask("feedback", { ...reference(row), helpful })).message);
@@ -31,20 +39,25 @@ export class Curation {
   async promote(given?: Row): Promise<void> {
     const row = given ?? (await this.choose("Promote"));
     if (!row) return;
-    const { teams } = await this.server.ask("status", { uri: row.folder ?? undefined });
-    const project = { label: "project", description: "move it into .postil/, to commit with your work" };
+    const { name, teams } = await this.server.ask("status", { uri: row.folder ?? undefined });
+    const project = {
+      label: "project",
+      description: `move it into .postil/ of ${name}, to commit with your work`,
+    };
     const description = "commit it on a new branch of the team's repository; nothing is pushed";
-    // With no team, the server's refusal says how to add one.
     const choices = [
       ...(row.scope === "project" ? [] : [{ ...project, to: "project", team: undefined }]),
-      ...(teams.length ? teams : [undefined]).map((team) => ({
-        label: `team ${team ?? ""}`,
+      ...teams.map((team) => ({
+        label: `team ${team}`,
         description,
         to: "team",
         team,
       })),
     ];
-    const choice = await window.showQuickPick(choices, { title: `Promote “${row.label}” to` });
+    // With no choice left, the server's refusal says how to add a team.
+    const choice = choices.length
+      ? await choose(`Promote “${row.label}” to`, choices)
+      : { to: "team", team: undefined };
     if (!choice) return;
     const { to, team } = choice;
     const { message, promotion } = await this.server.ask("promote", { ...reference(row), to, team });
@@ -55,7 +68,7 @@ export class Curation {
     }
   }
 
-  private async choose(title: string): Promise<Row | undefined> {
+  async choose(title: string): Promise<Row | undefined> {
     await this.server.start();
     return (await openedMemory(this.server)) ?? this.picker.choose({ title });
   }
@@ -63,7 +76,6 @@ export class Curation {
 
 /** The memory in the active editor. Only the server knows which files are memories. */
 export async function openedMemory(server: Server): Promise<Row | undefined> {
-  const uri = window.activeTextEditor?.document.uri;
-  if (uri?.scheme !== "file") return undefined;
-  return server.ask("show", { uri: uri.toString() }).catch(() => undefined);
+  const { uri } = currentFile();
+  return uri ? server.ask("show", { uri }).catch(() => undefined) : undefined;
 }

@@ -1,25 +1,8 @@
-/** Where the person is in the editor, and taking them to a memory or its code. */
+/** The text at the cursor, and taking the person to a memory or its code. */
 
 import { Range, type TextDocumentShowOptions, TextEditorRevealType, Uri, window } from "vscode";
-import { type Place, type Reference, reference } from "./protocol";
+import { type Reference, reference } from "./protocol";
 import type { Server } from "./server";
-
-/** The file being worked on. While a page or a terminal has the focus, that is the first visible one. */
-export function currentFile(): Place {
-  const editors = [window.activeTextEditor, ...window.visibleTextEditors];
-  const editor = editors.find((each) => each?.document.uri.scheme === "file");
-  return editor ? { uri: editor.document.uri.toString() } : {};
-}
-
-export function cursor(): Place {
-  const editor = window.activeTextEditor;
-  if (editor?.document.uri.scheme !== "file") return currentFile();
-  const [start, end] = [editor.selection.start, editor.selection.end].map(({ line, character }) => ({
-    line,
-    character,
-  }));
-  return { ...currentFile(), position: start, range: start && end && { start, end } };
-}
 
 export function selectedText(): string {
   const editor = window.activeTextEditor;

@@ -2,28 +2,36 @@
 
 import { commands, type ExtensionContext, Uri, workspace } from "vscode";
 import { offerMcpServer } from "./agents";
-import { checkpoint, remember } from "./authoring";
+import { checkpoint, destination, plan, remember } from "./authoring";
 import { Curation } from "./curation";
 import { openMemory } from "./editor";
-import { attempt } from "./messages";
+import { attempt, tell } from "./messages";
 import { Page } from "./page";
 import { Picker } from "./picker";
+import { currentFile, followCursor } from "./place";
 import { Playbooks } from "./playbooks";
-import type { Place, Reference, Row, Search } from "./protocol";
+import { type Commands, type Place, type Reference, reference, type Row, type Search } from "./protocol";
 import { Recall } from "./recall";
 import { Review } from "./review";
+import { ServedPage } from "./served";
 import { Server } from "./server";
 import { showStatus } from "./status";
 import { invite, openTour } from "./tour";
 import { noteMemories, wakeWhenNeeded } from "./waking";
 
+/** A list's title bar passes its focused row to these, which are not about that row. */
+const FROM_VIEWS = ["recall", "remember", "checkpoint", "resume", "standup", "plan"];
+
 let running: Server | undefined;
 
 export function activate(context: ExtensionContext): void {
   const server = (running = new Server(context.extensionPath));
-  const page = () => new Page(Uri.joinPath(context.extensionUri, "media"));
+  const page = (viewType?: string) => new Page(Uri.joinPath(context.extensionUri, "media"), viewType);
   const picker = new Picker(server, page());
-  const recall = new Recall(server, picker, page());
+  const recall = new Recall(server, picker);
+  const resume = new ServedPage(server, page("postil.resume"), "resume");
+  const standup = new ServedPage(server, page("postil.standup"), "standup");
+  const versions = new ServedPage(server, page("postil.versions"), "versions");
   const review = new Review(server, page());
   const curation = new Curation(server, picker);
   const playbooks = new Playbooks(server, picker);
@@ -33,9 +41,31 @@ export function activate(context: ExtensionContext): void {
     recallHere: () => recall.here(),
     seenBefore: () => recall.seenBefore(),
     seenInTerminal: () => recall.seenInTerminal(),
-    resume: () => recall.resume(),
+    browse: async () => {
+      if (!(await server.ask("status", currentFile())).memories) {
+        tell("There is no memory here yet.", { "Remember This": () => remember(server) });
+        return;
+      }
+      await commands.executeCommand("setContext", "postil.hasMemories", true);
+      await commands.executeCommand("postil.browse.focus");
+    },
+    showMore: ({ show }: { show: () => void }) => {
+      show();
+    },
+    resume: async (given?: Commands["resume"][0]) => {
+      const to = given ?? (await destination(server, currentFile(), { kind: "checkpoint" }));
+      if (to) await resume.open(given ?? { folder: to.folder });
+    },
+    standup: (given?: Commands["standup"][0]) => standup.open(given ?? currentFile()),
+    plan: (place?: Place) => plan(server, place),
+    versions: async (given?: Reference) => {
+      const memory = given ?? (await curation.choose("Versions"));
+      if (memory) await versions.open(reference(memory));
+    },
+    replace: (memory?: Reference) => curation.replace(memory),
+    trust: () => commands.executeCommand("workbench.trust.manage"),
     remember: (place?: Place) => remember(server, place),
-    checkpoint: () => checkpoint(server),
+    checkpoint: (place?: Place) => checkpoint(server, place),
     review: (memory?: Reference) => review.start(memory),
     run: (playbook?: Reference) => playbooks.run(playbook),
     runStep: (step: Reference & { step: number }) => playbooks.runStep(step),
@@ -52,7 +82,9 @@ export function activate(context: ExtensionContext): void {
   context.subscriptions.push(
     ...Object.entries(handlers).map(([name, handler]) =>
       commands.registerCommand(`postil.client.${name}`, (given: unknown) =>
-        attempt(() => handler(ours(given) as never)),
+        attempt(() =>
+          handler((FROM_VIEWS.includes(name) && isElement(given) ? undefined : ours(given)) as never),
+        ),
       ),
     ),
     workspace.onDidChangeConfiguration((event) => {
@@ -63,6 +95,8 @@ export function activate(context: ExtensionContext): void {
       noteMemories(context);
       invite(context);
     }),
+    followCursor(),
+    ...[resume, standup, versions].map((each) => each.register()),
     offerMcpServer(context.extensionPath),
     wakeWhenNeeded(server, context),
   );
@@ -74,5 +108,10 @@ export async function deactivate(): Promise<void> {
 
 /** Menus pass arguments of their own, such as the editor's URI or a view's state. */
 function ours(given: unknown): unknown {
-  return given instanceof Object && ["ref", "uri", "query"].some((key) => key in given) ? given : undefined;
+  const keys = ["ref", "uri", "query", "folder", "show"];
+  return given instanceof Object && keys.some((key) => key in given) ? given : undefined;
+}
+
+function isElement(given: unknown): boolean {
+  return given instanceof Object && "id" in given && "label" in given;
 }

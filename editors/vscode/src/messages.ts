@@ -31,8 +31,11 @@ export function warn(message: string, actions: Actions = {}): void {
   follow(window.showWarningMessage(inert(message), ...Object.keys(actions)), actions);
 }
 
-export function complain(message: string, actions: Actions = {}): void {
-  follow(window.showErrorMessage(inert(message), ...Object.keys(actions)), actions);
+/** Its result settles when the message is closed. */
+export function complain(message: string, actions: Actions = {}): Thenable<unknown> {
+  const shown = window.showErrorMessage(inert(message), ...Object.keys(actions));
+  follow(shown, actions);
+  return shown;
 }
 
 /** Do what the person asked for. A failure becomes one message. */
@@ -40,7 +43,7 @@ export async function attempt(action: () => unknown): Promise<void> {
   try {
     await action();
   } catch (error) {
-    if (!(error instanceof Reported)) complain(reason(error));
+    if (!(error instanceof Reported)) void complain(reason(error));
   }
 }
 

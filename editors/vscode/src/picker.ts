@@ -1,16 +1,17 @@
 /** The list of memories that changes as the person types, with a preview beside it. */
 
-import { type QuickPickItem, ThemeIcon, ViewColumn, window, workspace } from "vscode";
-import { currentFile, openMemory } from "./editor";
-import { badges, icon } from "./looks";
-import { attempt, count, inert, reason, Reported } from "./messages";
+import { ViewColumn, window, workspace } from "vscode";
+import { openMemory } from "./editor";
+import { attempt, inert, reason, Reported } from "./messages";
 import { type Page, rendered } from "./page";
+import { currentFile } from "./place";
+import { showSteadily } from "./prompts";
 import { type Found, reference, type Row, type Search } from "./protocol";
+import { type Item, itemsOf, note, tally } from "./results";
 import type { Server } from "./server";
 
 const LIMIT = 40;
 const PREVIEW_DELAY_MS = 120;
-const BESIDE = { iconPath: new ThemeIcon("split-horizontal"), tooltip: "Open to the Side" };
 
 export interface Offer {
   title: string;
@@ -20,10 +21,6 @@ export interface Offer {
   first?: Search;
   /** Holds for every search. */
   filter?: Search;
-}
-
-interface Item extends QuickPickItem {
-  row?: Row;
 }
 
 export class Picker {
@@ -38,11 +35,12 @@ export class Picker {
     const list = Object.assign(window.createQuickPick<Item>(), {
       title: inert(title),
       value: typed,
-      placeholder: 'Search in your own words. Filters: kind: tag: scope: status: since: "a phrase"',
+      placeholder: "Search in your own words, or type : for filters",
       // Keeps the server's order. VS Code honours it, though its typings leave it out.
       sortByLabel: false,
     });
     let open = true;
+    let limit = LIMIT;
     let searching: Promise<void> | undefined;
     let stale = false;
     let shown = "";
@@ -58,8 +56,9 @@ export class Picker {
         const asked = query.trim() ? { query } : (first ?? { query: "*" });
         let items: Item[];
         try {
-          found = await this.server.ask("recall", { ...place, ...filter, ...asked, limit: LIMIT, budget: 0 });
-          items = itemsOf(found, asked);
+          const question = { ...place, ...filter, ...asked };
+          found = await this.server.ask("recall", { ...question, limit, budget: 0, offers: true });
+          items = itemsOf(found, question);
         } catch (error) {
           if (error instanceof Reported) list.hide();
           items = [note("error", reason(error))];
@@ -82,11 +81,21 @@ export class Picker {
       if (this.server.state === "running") refresh();
       else list.hide();
     });
-    list.onDidChangeValue(refresh);
+    const retyped = () => {
+      limit = LIMIT;
+      refresh();
+    };
+    const lengthen = async (from: number) => {
+      limit *= 2;
+      refresh();
+      await searching;
+      list.activeItems = list.items.slice(from, from + 1);
+    };
+    list.onDidChangeValue(retyped);
     list.onDidChangeActive(([item]) => {
       clearTimeout(timer);
       const current = () => open && list.activeItems[0] === item;
-      timer = setTimeout(() => void this.showPreview(item?.row, current), PREVIEW_DELAY_MS);
+      timer = setTimeout(() => void this.showPreview(item?.row, list.items, current), PREVIEW_DELAY_MS);
     });
     list.onDidTriggerItemButton(({ item: { row } }) => {
       list.hide();
@@ -98,21 +107,30 @@ export class Picker {
         // Enter may come before the results for what was typed.
         const before = list.items;
         await searching;
-        const row = (list.items === before ? list.selectedItems : list.items)[0]?.row;
-        if (row) resolve(row);
+        const [item] = list.items === before ? list.selectedItems : list.items;
+        if (item?.row) resolve(item.row);
+        else if (item?.more) await lengthen(list.items.indexOf(item));
+        else if (item?.query) {
+          list.value = item.query;
+          retyped();
+        }
       });
       list.onDidHide(() => {
         resolve(undefined);
       });
       refresh();
-      list.show();
+      showSteadily(list);
     });
     open = false;
     for (const each of [changes, list, this.preview]) each.dispose();
     return chosen;
   }
 
-  private async showPreview(row: Row | undefined, current: () => boolean): Promise<void> {
+  private async showPreview(
+    row: Row | undefined,
+    items: readonly Item[],
+    current: () => boolean,
+  ): Promise<void> {
     if (!current() || !workspace.getConfiguration("postil").get<boolean>("preview")) return;
     if (!row && !this.preview.isOpen) return;
     const html = row
@@ -122,40 +140,8 @@ export class Picker {
         )
       : "";
     if (!current()) return;
-    this.preview.show("Preview", () => `<div class="preview">${html}</div>`, ViewColumn.Beside, true);
+    const lines = items.length + items.filter(({ detail }) => detail).length;
+    const page = `<div class="preview"><div class="picker" data-lines="${lines}"></div>${html}</div>`;
+    this.preview.show("Preview", () => page, ViewColumn.Beside, true);
   }
-}
-
-function itemsOf(found: Found, { here, raw, query }: Search): Item[] {
-  const items: Item[] = found.memories.map((row) => ({
-    row,
-    label: inert(row.label),
-    description: inert(badges(row)),
-    detail: inert(row.snippet.replace(/\s+/g, " ")) || undefined,
-    iconPath: icon(row),
-    buttons: [BESIDE],
-    alwaysShow: true,
-  }));
-  if (found.indexing) items.push(note("sync~spin", "Still indexing: more may come"));
-  else if (!items.length) {
-    const nothing = here
-      ? "No memory is about this code"
-      : raw
-        ? "No memory explains this. Once you have solved it, use Postil: Remember This"
-        : query === "*"
-          ? "Nothing here yet. Save a memory with Postil: Remember This"
-          : "No memory matches";
-    items.push(note("info", nothing));
-  }
-  return [...items, ...found.problems.map(({ path, message }) => note("warning", message, path))];
-}
-
-function note(name: string, text: string, detail?: string): Item {
-  const label = inert(text);
-  return { label, detail: detail && inert(detail), iconPath: new ThemeIcon(name), alwaysShow: true };
-}
-
-function tally({ memories, total_matches }: Found): string {
-  const all = count(total_matches, "memory", "memories");
-  return memories.length < total_matches ? `${memories.length} of ${all}` : all;
 }

@@ -7,6 +7,12 @@ export interface Place {
   uri?: string;
   position?: Position;
   range?: Range;
+  /** In place of a position: a notebook or a preview stands for all of its file. */
+  whole_file?: boolean;
+  /** The workspace that is meant, whichever file is open. */
+  folder?: string | null;
+  /** The folder last on show, for a file that belongs to none. */
+  near?: string;
 }
 
 export interface Reference {
@@ -22,7 +28,10 @@ export interface Row extends Reference {
   scope: string;
   drift: string;
   path: string;
-  snippet: string;
+  excerpt: string;
+  /** Its workspace and scope, in words. */
+  place: string;
+  below?: Below | null;
 }
 
 export interface Written extends Row {
@@ -54,21 +63,84 @@ export interface Found {
   total_matches: number;
   problems: { path: string; message: string }[];
   indexing?: boolean;
+  offers?: { label: string; description: string; query: string }[];
 }
 
 export interface Overview {
   file: Row[];
   plan: Row | null;
-  checkpoints: Row[];
+  checkpoints: (Row & { text: string; next?: string })[];
+  earlier: boolean;
   playbooks: Row[];
   review: Row[];
+  damaged: Damaged[];
+}
+
+export interface Damaged {
+  uri: string;
+  line: number;
+  label: string;
+  message: string;
+}
+
+/** What `postil.browse` takes to give a node's children. Only the server reads it. */
+export type Below = Place;
+
+export interface TreeNode {
+  id: string;
+  label: string;
+  description?: string;
+  memory?: Row;
+  below?: Below | null;
+  expanded?: boolean;
+}
+
+export interface Action {
+  title: string;
+  command: string;
+  arguments: unknown[];
+}
+
+export interface Served {
+  title: string;
+  folder: string | null;
+  blocks: { markdown: string; actions: Action[] }[];
+  /** The page as plain text, to copy. */
+  text?: string;
+}
+
+export interface Fields {
+  kind?: string;
+  scope?: string;
+}
+
+interface Choice {
+  label: string;
+  description: string;
+}
+
+export interface Destination {
+  folder: string | null;
+  place: string;
+  undecided: boolean;
+  folders: (Choice & { folder: string })[];
+  scopes: Choice[];
+  kinds: Choice[];
+}
+
+export interface Unwritten {
+  uri: string;
+  text: string;
 }
 
 export interface Status {
   name: string;
   memories: number;
   here: number;
+  folder: string | null;
+  is_memory: boolean;
   doubtful: number;
+  damaged: number;
   indexing: boolean;
   notes: string[];
   teams: string[];
@@ -110,16 +182,23 @@ export interface StepCommand {
 
 /** Each command's argument and result. */
 export interface Commands {
-  recall: [Search & { limit: number; budget: 0 }, Found];
+  recall: [Search & { limit: number; budget: 0; offers?: boolean }, Found];
   show: [Reference | Place, Shown];
   open: [Reference & { show: false }, { uri: string }];
-  resume: [Place, { markdown: string }];
+  resume: [Place & { checkpoints?: number }, Served];
+  standup: [Place & { span?: string }, Served];
+  versions: [Reference, Served];
+  browse: [Below, { nodes: TreeNode[]; omitted: number; more: Below | null }];
+  destination: [(Place & Fields) | Reference, Destination];
+  template: [((Place & Fields) | Reference) & { title: string }, Unwritten];
+  plans: [Place, { choices: (Action & { description: string })[] }];
+  "plan.save": [Place & { title: string; scope?: string; saves?: string[] }, Written];
   doubtful: [Place, { memories: Shown[] }];
-  overview: [Place, Overview];
+  overview: [Place & { checkpoints: number }, Overview];
   status: [Place, Status];
   anchor: [Place, { at: string | null }];
   remember: [Place & { text?: string; kind?: string; scope?: string }, Written];
-  checkpoint: [Place & { text: string; next?: string }, Written];
+  checkpoint: [Place & { text: string; next?: string; scope?: string }, Written];
   confirm: [Reference, Written];
   retire: [Reference, Written];
   forget: [Reference, Written];

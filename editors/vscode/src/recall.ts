@@ -1,9 +1,9 @@
 /** The commands that look for memories. */
 
-import { commands, env, languages, ViewColumn, window } from "vscode";
-import { currentFile, cursor, openMemory, selectedText, wordAtCursor } from "./editor";
-import { type Page, rendered } from "./page";
+import { commands, env, languages, window } from "vscode";
+import { openMemory, selectedText, wordAtCursor } from "./editor";
 import type { Offer, Picker } from "./picker";
+import { cursor } from "./place";
 import type { Search } from "./protocol";
 import type { Server } from "./server";
 
@@ -13,21 +13,20 @@ export class Recall {
   constructor(
     private readonly server: Server,
     private readonly picker: Picker,
-    private readonly briefing: Page,
   ) {}
 
   /** Lenses and code actions pass their search. From the palette there is none. */
   search(given?: Search & { title?: string }): Promise<void> {
     if (given) {
       const { title = "Recall", ...first } = given;
-      return this.offer({ title, first });
+      return this.offer(first.here ? { title, first: {}, filter: first } : { title, first });
     }
     const typed = (selectedText() || wordAtCursor()).replace(/\s+/g, " ").slice(0, LONGEST_FIRST_QUERY);
     return this.offer({ title: "Recall", typed });
   }
 
   here(): Promise<void> {
-    return this.offer({ title: "Recall for This Code", first: { ...cursor(), here: true } });
+    return this.offer({ title: "Recall for This Code", first: {}, filter: { ...cursor(), here: true } });
   }
 
   async seenBefore(): Promise<void> {
@@ -42,11 +41,6 @@ export class Recall {
     const text = await env.clipboard.readText();
     await env.clipboard.writeText(kept);
     await this.explain(text.trim());
-  }
-
-  async resume(): Promise<void> {
-    const { markdown } = await this.server.ask("resume", currentFile());
-    this.briefing.show("Resume", () => rendered(markdown), ViewColumn.Active);
   }
 
   private async explain(error: string): Promise<void> {

@@ -1,10 +1,11 @@
 /** Review drift: each doubtful memory beside the change to its code. */
 
 import { ViewColumn } from "vscode";
-import { currentFile, openFile, openMemory } from "./editor";
+import { openFile, openMemory } from "./editor";
 import { isDoubtful } from "./looks";
 import { tell } from "./messages";
 import { type Button, type Drawing, escape, type Page, rendered } from "./page";
+import { currentFile } from "./place";
 import { type Anchor, type Reference, reference, type Shown } from "./protocol";
 import type { Server } from "./server";
 

@@ -16,8 +16,12 @@ import {
 import { locatePostil, whyMissing } from "./executable";
 import { attempt, complain, Reported, tell, warn } from "./messages";
 import type { Commands } from "./protocol";
+import { withSavedFiles } from "./saving";
 
-const CLIENT_COMMANDS = ["recall", "remember", "review", "run", "runStep"];
+const CLIENT_COMMANDS = [
+  ...["recall", "remember", "review", "run", "runStep", "trust"],
+  ...["checkpoint", "plan", "replace", "resume", "standup", "versions"],
+];
 const HOVER_COMMANDS = ["postil.open", "postil.feedback", "postil.client.review"];
 
 /** Left alone, the library shows up to three notifications for one failure. */
@@ -34,6 +38,8 @@ export class Server {
   /** Memories, drift, a run or the server's own state have changed. */
   readonly onChange = this.changes.event;
   private command?: string;
+  /** The message that says it is gone, until the person closes it. */
+  private complaint?: Thenable<unknown>;
   private client?: LanguageClient;
   private ready?: Promise<LanguageClient>;
 
@@ -81,7 +87,9 @@ export class Server {
   private async execute(command: string, args: unknown[]): Promise<unknown> {
     const client = await this.start();
     try {
-      return await client.sendRequest(ExecuteCommandRequest.type, { command, arguments: args });
+      return await withSavedFiles<unknown>(command, args[0], () =>
+        client.sendRequest(ExecuteCommandRequest.type, { command, arguments: args }),
+      );
     } catch (error) {
       throw client.isRunning() ? error : new Reported();
     }
@@ -119,19 +127,22 @@ export class Server {
       this.changes.fire();
     });
     client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
-      (type === MessageType.Error ? complain : type === MessageType.Warning ? warn : tell)(message);
+      void (type === MessageType.Error ? complain : type === MessageType.Warning ? warn : tell)(message);
     });
     await client.start().catch(() => {
       lost(unstarted);
     });
     if (this.client !== client) throw new Reported();
     this.enter("running");
+    // VS Code has no way to take one message back.
+    if (this.complaint) void commands.executeCommand("notifications.hideToasts");
+    this.complaint = undefined;
     return client;
   }
 
   private options(): LanguageClientOptions {
     return {
-      documentSelector: [{ scheme: "file" }],
+      documentSelector: [{ scheme: "file" }, { scheme: "vscode-notebook-cell" }],
       initializationOptions: settings(),
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
@@ -143,7 +154,10 @@ export class Server {
   private fail(message: string, actions: Record<string, () => unknown>): void {
     this.client = undefined;
     this.enter("failed");
-    complain(message, { Restart: () => this.restart(), ...actions });
+    const shown = (this.complaint = complain(message, { Restart: () => this.restart(), ...actions }));
+    void shown.then(() => {
+      if (this.complaint === shown) this.complaint = undefined;
+    });
   }
 
   private enter(state: Server["state"]): void {

@@ -1,65 +1,103 @@
-/** The sidebar's four lists. */
+/** The sidebar's lists. */
 
-import { EventEmitter, TreeItem, type TreeView, window } from "vscode";
-import { badges, icon, isDoubtful } from "./looks";
+import { basename } from "node:path";
+import { Range, ThemeColor, ThemeIcon, Uri } from "vscode";
+import { badges } from "./looks";
 import { count } from "./messages";
-import type { Overview, Row } from "./protocol";
+import type { Damaged, Overview, Row, Status } from "./protocol";
+import type { Server } from "./server";
+import { type Element, showMore, Tree } from "./tree";
 
-const LISTS = {
-  file: (overview: Overview) => overview.file,
-  work: ({ plan, checkpoints }: Overview) => (plan ? [plan, ...checkpoints] : checkpoints),
-  playbooks: (overview: Overview) => overview.playbooks,
-  review: (overview: Overview) => overview.review,
-};
+const CHECKPOINTS = 5;
+const MORE_CHECKPOINTS = 15;
+const LISTS = ["file", "work", "browse", "playbooks", "review"] as const;
 
 export class Sidebar {
-  private overview?: Overview;
-  private readonly changes = new EventEmitter<undefined>();
-  private readonly views = new Map<string, TreeView<Row>>();
+  /** How many checkpoints to ask for. */
+  checkpoints = CHECKPOINTS;
+  private readonly trees: Record<(typeof LISTS)[number], Tree>;
+  private listed: string[] = [];
 
-  constructor(onReveal: () => void) {
-    for (const [name, rows] of Object.entries(LISTS)) {
-      const view = window.createTreeView<Row>(`postil.${name}`, {
-        treeDataProvider: {
-          onDidChangeTreeData: this.changes.event,
-          getChildren: (parent) => (this.overview && !parent ? rows(this.overview) : []),
-          getTreeItem: (row) => item(row, name),
-        },
-      });
-      view.onDidChangeVisibility(onReveal);
-      this.views.set(name, view);
-    }
+  constructor(
+    server: Server,
+    private readonly refresh: () => void,
+  ) {
+    this.trees = Object.fromEntries(LISTS.map((name) => [name, new Tree(server, name)])) as typeof this.trees;
+    for (const { view } of Object.values(this.trees)) view.onDidChangeVisibility(refresh);
   }
 
   get visible(): boolean {
-    return [...this.views.values()].some((view) => view.visible);
+    return Object.values(this.trees).some(({ view }) => view.visible);
   }
 
-  show(overview: Overview | undefined, doubtful: number): void {
-    const review = this.views.get("review");
-    if (review)
-      review.badge = { value: doubtful, tooltip: `${count(doubtful, "memory", "memories")} to review` };
-    // A redraw between the press and the release of a button would lose the click.
-    if (!overview || JSON.stringify(overview) === JSON.stringify(this.overview)) return;
-    this.overview = overview;
-    this.changes.fire(undefined);
+  /** Whether This File has the memory in that file among its rows. */
+  lists(uri?: string): boolean {
+    return uri !== undefined && this.listed.includes(Uri.parse(uri).fsPath);
+  }
+
+  showCount({ doubtful, damaged }: Status): void {
+    const value = doubtful + damaged;
+    this.trees.review.view.badge = { value, tooltip: `${count(value, "memory", "memories")} to review` };
+  }
+
+  /** `hasChanged` says that memories have, and not only the open file. */
+  show(overview: Overview, { name, folder }: Status, file: string | undefined, hasChanged: boolean): void {
+    const { trees } = this;
+    const more = () => {
+      this.checkpoints += MORE_CHECKPOINTS;
+      this.refresh();
+    };
+    const work = [
+      ...(overview.plan ? [{ ...element(overview.plan), description: "active plan" }] : []),
+      ...overview.checkpoints.map(checkpoint),
+      ...(overview.earlier ? [showMore("", more)] : []),
+    ];
+    const review = overview.review.map((row) => ({
+      ...element(row),
+      command: { title: "Review", command: "postil.client.review", arguments: [row] },
+    }));
+    this.listed = overview.file.map(({ uri }) => Uri.parse(uri).fsPath);
+    trees.file.view.description = file && basename(Uri.parse(file).fsPath);
+    trees.work.view.description = trees.browse.view.description = name;
+    trees.file.show(
+      overview.file.map((row) => ({ ...element(row), description: badges(row) })),
+      hasChanged,
+    );
+    trees.work.show(work, hasChanged);
+    trees.browse.show({ folder }, hasChanged);
+    trees.playbooks.show(overview.playbooks.map(element), hasChanged);
+    trees.review.show([...review, ...overview.damaged.map(damaged)], hasChanged);
+  }
+
+  /** Each list then shows its words for a server that is not running. */
+  clear(): void {
+    this.listed = [];
+    this.trees.review.view.badge = undefined;
+    for (const tree of Object.values(this.trees)) tree.show([], false);
   }
 
   dispose(): void {
-    for (const each of [this.changes, ...this.views.values()]) each.dispose();
+    for (const tree of Object.values(this.trees)) tree.dispose();
   }
 }
 
-function item(row: Row, list: string): TreeItem {
-  return Object.assign(new TreeItem(row.label), {
-    description: badges(row, list !== "file"),
-    tooltip: [row.label, row.snippet, row.path].filter(Boolean).join("\n\n"),
-    iconPath: icon(row),
-    contextValue: `memory ${row.kind}${isDoubtful(row) ? " doubtful" : ""}`,
-    command: {
-      title: "Open",
-      command: `postil.client.${list === "review" ? "review" : "open"}`,
-      arguments: [row],
-    },
-  });
+function element(row: Row): Element {
+  return { ...row, id: `${row.folder ?? ""} ${row.ref}`, memory: row, description: badges(row, true) };
+}
+
+function checkpoint(row: Overview["checkpoints"][number]): Element {
+  const tooltip = [badges(row, true), row.text, row.next && `Next: ${row.next}`];
+  return { ...element(row), tooltip: tooltip.filter(Boolean).join("\n\n") };
+}
+
+function damaged({ uri, line, label, message }: Damaged): Element {
+  const options = { selection: new Range(line, 0, line, 0) };
+  return {
+    id: uri,
+    label,
+    description: message,
+    tooltip: message,
+    iconPath: new ThemeIcon("error", new ThemeColor("list.errorForeground")),
+    command: { title: "Open", command: "vscode.open", arguments: [Uri.parse(uri), options] },
+  };
 }

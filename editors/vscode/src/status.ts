@@ -1,9 +1,9 @@
 /** Keeps the status bar item and the sidebar in step with the server and the open file. */
 
 import { commands, Disposable, StatusBarAlignment, ThemeColor, window } from "vscode";
-import { currentFile } from "./editor";
 import { count, reason } from "./messages";
-import type { Status } from "./protocol";
+import { currentFile, noteProject } from "./place";
+import type { Place, Status } from "./protocol";
 import type { Server } from "./server";
 import { Sidebar } from "./sidebar";
 
@@ -14,9 +14,13 @@ export function showStatus(server: Server, onMemories: () => void): Disposable {
   item.name = "Postil";
   let timer: NodeJS.Timeout | undefined;
   let latest = 0;
+  let listed: Place = {};
+  let hasChanged = false;
 
   const refresh = async (turn: number) => {
+    setContext("stopped", server.state === "failed");
     if (server.state === "failed") {
+      sidebar.clear();
       const backgroundColor = new ThemeColor("statusBarItem.errorBackground");
       const tooltip = "Postil's server is not running. Click to restart it.";
       Object.assign(item, {
@@ -29,16 +33,25 @@ export function showStatus(server: Server, onMemories: () => void): Disposable {
     }
     if (server.state !== "running") return;
     const place = currentFile();
+    // Opening a row of This File must not empty that list.
+    const subject = sidebar.lists(place.uri) ? listed : place;
     const [status, overview] = await Promise.all([
       server.ask("status", place),
-      sidebar.visible ? server.ask("overview", place) : undefined,
+      sidebar.visible ? server.ask("overview", { ...subject, checkpoints: sidebar.checkpoints }) : undefined,
     ]);
     if (turn !== latest) return;
-    sidebar.show(overview, status.doubtful);
+    noteProject(status.folder);
+    setContext("memoryIsOpen", status.is_memory);
+    setContext("fileIsOpen", subject.uri !== undefined);
+    sidebar.showCount(status);
+    if (overview) {
+      sidebar.show(overview, status, subject.uri, hasChanged);
+      [listed, hasChanged] = [subject, false];
+    }
     Object.assign(item, look(status), { backgroundColor: undefined });
     if (status.memories) {
       item.show();
-      void commands.executeCommand("setContext", "postil.hasMemories", true);
+      setContext("hasMemories", true);
       onMemories();
     } else item.hide();
   };
@@ -50,16 +63,26 @@ export function showStatus(server: Server, onMemories: () => void): Disposable {
       });
     }, SETTLE_MS);
   };
-  const sidebar = new Sidebar(schedule);
+  const sidebar = new Sidebar(server, schedule);
   return Disposable.from(
     item,
     sidebar,
-    server.onChange(schedule),
+    server.onChange(() => {
+      hasChanged = true;
+      schedule();
+    }),
+    window.tabGroups.onDidChangeTabs(schedule),
+    window.tabGroups.onDidChangeTabGroups(schedule),
     window.onDidChangeActiveTextEditor(schedule),
   );
 }
 
-function look({ name, memories, here, doubtful, indexing, notes }: Status) {
+function setContext(name: string, value: boolean): void {
+  void commands.executeCommand("setContext", `postil.${name}`, value);
+}
+
+function look({ name, memories, here, doubtful: drifted, damaged, indexing, notes }: Status) {
+  const doubtful = drifted + damaged;
   const lines = [
     `Postil: ${count(memories, "memory", "memories")} in ${name}${indexing ? ", still indexing" : ""}`,
     here && `${here} about this file`,
