@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from postil.playbooks.runs import Runs
     from postil.recall.browsing import Browsing
     from postil.recall.layers import Layers
+    from postil.recall.reminders import Reminders
     from postil.review.failures import Failures
     from postil.review.reviewer import Reviewer
     from postil.teams.repositories import Teams
@@ -328,6 +329,13 @@ class Workspace:
         from postil.review.reviewer import Reviewer
 
         return Reviewer(self.library)
+
+    @cached_property
+    def reminders(self) -> "Reminders":
+        """The memories that an agent gets after a tool call."""
+        from postil.recall.reminders import Reminders
+
+        return Reminders(self.library)
 
     @cached_property
     def runs(self) -> "Runs":

@@ -87,7 +87,7 @@ def test_setup_completes_a_file_and_undo_takes_all_out(project):
     )
     project.run("setup", "cursor")
     hooks = json.loads((project.root / ".cursor/hooks.json").read_text())["hooks"]
-    assert [len(each) for each in hooks.values()] == [1, 1, 1]
+    assert [len(each) for each in hooks.values()] == [1, 1, 2, 1]
     project.run("setup", "cursor", "--undo")
     assert "postil" not in (project.root / ".cursor/hooks.json").read_text()
 
@@ -154,3 +154,34 @@ def test_bash_completes_commands_and_memories(project, user_folder):
 def test_two_agents_that_read_one_file_are_warned_of(project):
     warned = ["as `claude`" in project.run("setup", each).stdout for each in ("claude", "copilot", "cursor")]
     assert warned == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("agent", "path", "hooks"),
+    [
+        (
+            "claude",
+            ".claude/settings.json",
+            {"SessionStart": [{"hooks": [{"type": "command", "command": "postil brief --for claude"}]}]},
+        ),
+        (
+            "copilot",
+            ".github/hooks/postil.json",
+            {
+                "sessionStart": [
+                    {"bash": "postil brief --for copilot", "powershell": "& postil brief --for copilot"}
+                ]
+            },
+        ),
+    ],
+)
+def test_setup_upgrades_what_the_first_release_wrote(project, agent, path, hooks):
+    file = project.write(path, json.dumps({"hooks": hooks}))
+    assert f"{path} lacks a part" in project.run("doctor", status=None).stdout
+    project.run("setup", agent)
+    written = file.read_text()
+    assert written.count("postil ") == written.count("exit 0") > written.count("postil brief")
+    assert [len(json.loads(written)["hooks"][event]) for event in hooks] == [1]
+    assert project.json("setup", agent)["changes"] == []
+    project.run("setup", agent, "--undo")
+    assert not file.exists() or "postil" not in file.read_text()

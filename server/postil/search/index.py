@@ -31,6 +31,10 @@ _WRITER_BYTES = 48_000_000
 _ZEROS = 1 << 20
 
 
+class FarBehind(Exception):
+    """More files have changed than the caller has time for."""
+
+
 class Index:
     """Holds only the memories at or below `ceiling`, so that no count, score or word betrays the others."""
 
@@ -58,22 +62,31 @@ class Index:
         self._manifest = Manifest.empty()
         self._manifest_stamp: Stamp | None = None
 
-    def sync(self, names: Collection[str] | None = None, progress: Progress | None = None) -> bool:
-        """Catch up with the disk, and say whether anything changed. `names` are hints that spare a scan."""
+    def sync(
+        self,
+        names: Collection[str] | None = None,
+        progress: Progress | None = None,
+        *,
+        most: int | None = None,
+    ) -> bool:
+        """Catch up with the disk, and say whether anything changed. `names` are hints that spare a scan.
+
+        Raises FarBehind, having done nothing, if more than `most` files are to be read.
+        """
         with self._lock:
             before = self.snapshot
             try:
                 try:
-                    self._sync(names if self.whole else None, progress)
+                    self._sync(names if self.whole else None, progress, most)
                 except IndexDamaged:
-                    self._sync(None, progress, rebuild=True)
+                    self._sync(None, progress, most, rebuild=True)
             except (IndexDamaged, Refused, OSError) as error:
                 message = (
                     f"The index is kept in memory, which is slower: {error} (Set POSTIL_CACHE to move it.)"
                 )
                 self._in_memory = Problem(str(self._folder), 1, Severity.WARNING, "cache", message)
                 self._forget()
-                self._sync(None, progress)
+                self._sync(None, progress, most)
             self.whole, self.busy = True, False
             return self.snapshot is not before
 
@@ -96,12 +109,20 @@ class Index:
             finally:
                 self.sync()
 
-    def _sync(self, names: Collection[str] | None, progress: Progress | None, rebuild: bool = False) -> None:
+    def _sync(
+        self,
+        names: Collection[str] | None,
+        progress: Progress | None,
+        most: int | None,
+        rebuild: bool = False,
+    ) -> None:
         if rebuild or not self.snapshot.intact():
             self._forget()
         if not rebuild:
             self._load()
         if changes := self._changes(names if self._index else None):
+            if most is not None and len(changes) > most:
+                raise FarBehind
             with self._writer_lock():
                 # While this process waited, another may have indexed newer files than it saw.
                 if not rebuild and self._load():

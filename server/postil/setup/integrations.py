@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import time
 from pathlib import Path
 
 from postil.model.errors import PostilError
 from postil.setup import installation, neovim
 from postil.setup.agents import AGENTS
 from postil.setup.diagnosis import Findings, Level
+from postil.setup.hook_state import recent_faults
 from postil.setup.wiring import Wiring
 from postil.store.templates import shipped
 from postil.workspace import Workspace
@@ -38,6 +40,9 @@ def agents(workspace: Workspace) -> Findings:
         return
     found = [each for name in AGENTS for each in _agent(workspace, workspace.root, name)]
     yield from found or [(Level.NOTE, f"None is set up here. Run `postil setup {'|'.join(AGENTS)}`.")]
+    for (agent, fault), moment in {each[1:]: each[0] for each in recent_faults(workspace.home)}.items():
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
+        yield Level.WARNING, f"On {when} the hook for {agent} gave nothing: {fault}."
 
 
 def _agent(workspace: Workspace, root: Path, name: str) -> list[tuple[Level, str]]:
@@ -51,7 +56,7 @@ def _agent(workspace: Workspace, root: Path, name: str) -> list[tuple[Level, str
         return []
     faults, again = [], f"`postil setup {name}`"
     for file, entry in entries:
-        if not entry:
+        if not entry or wiring.outdated(file):
             faults.append((Level.WARNING, f"{file} lacks a part of Postil's set-up. Run {again}."))
         elif isinstance(entry, dict) and "args" in entry and _is_gone(str(entry.get("command")), root):
             remedy = f"Run `postil setup {name} --undo`, then {again}."

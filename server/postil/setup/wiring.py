@@ -11,7 +11,7 @@ from postil.markdown.encoding import decode
 from postil.model import limits
 from postil.model.errors import Refused
 from postil.setup import installation, jsonc, toml
-from postil.setup.agents import AGENTS, Setting, is_briefing_hook
+from postil.setup.agents import AGENTS, Setting, command_of, upgraded
 from postil.store import files
 from postil.store.home import Home, digest
 
@@ -46,6 +46,11 @@ class Wiring:
         with _understood(setting.file):
             return _entry(setting, decode(self._read(setting.file) or b"").text)[1]
 
+    def outdated(self, path: str) -> dict[str, str]:
+        """Return the file's commands that can still fail an agent's call, each with its replacement."""
+        hooks = (self.present(each) for each in self.settings if each.file == path and each.is_hook)
+        return {old: new for hook in hooks for old, new in upgraded(hook).items()}
+
     def clash(self) -> str | None:
         """A warning, where this agent and another read one file."""
         sharing = (Wiring(self._root, self._home, each) for each in _SHARING)
@@ -58,7 +63,7 @@ class Wiring:
 
     def _is_set_up(self) -> bool:
         with contextlib.suppress(Refused):
-            return all(self.present(each) is not None for each in self.settings)
+            return self.present(self.settings[0]) is not None
         return False
 
     def add(self, *, dry_run: bool = False) -> list[Change]:
@@ -82,14 +87,15 @@ class Wiring:
 
     def _added(self, path: str) -> Change:
         before, missing = self._read(path), self._settings(path, present=False)
-        if not missing:
-            return Change(path, before, before)
         old = decode(before or b"")
         text = old.text if old.text.strip() else missing[0].blank
+        for command, new in self.outdated(path).items():
+            for is_ascii in (True, False):
+                text = text.replace(json.dumps(command, ensure_ascii=is_ascii), json.dumps(new))
         with _understood(path):
             for each in missing:
                 text = _editor(path).add(text, [*each.place, *([0] if each.is_hook else [])], each.value)
-        return Change(path, before, old.encode(text))
+        return Change(path, before, before if text == old.text else old.encode(text))
 
     def _removed(self, path: str) -> Change:
         before, present = self._read(path), self._settings(path, present=True)
@@ -177,12 +183,13 @@ def _entry(setting: Setting, text: str) -> tuple[list[str | int] | None, Any]:
         value = value.get(key) if isinstance(value, dict) else None
     if not setting.is_hook:
         return (None if value is None else [*setting.place]), value
+    wanted = command_of(setting.value)
     for number, item in enumerate(value if isinstance(value, list) else ()):
         # Someone may have put a hook of their own into the same group.
         group = item.get("hooks") if isinstance(item, dict) else None
         for inner, hook in enumerate(group if isinstance(group, list) and len(group) > 1 else ()):
-            if is_briefing_hook(hook):
+            if command_of(hook) == wanted:
                 return [*setting.place, number, "hooks", inner], hook
-        if is_briefing_hook(item):
+        if command_of(item) == wanted:
             return [*setting.place, number], item
     return None, None

@@ -6,8 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from postil.markdown.encoding import decode
 from postil.model.errors import Refused
 from postil.store import files
+from postil.store.home import digest
 
 T = TypeVar("T")
 
@@ -21,6 +23,18 @@ class Memo(Generic[T]):
         if (last := self._last) is None or last[0] != key:
             last = self._last = key, work()
         return last[1]
+
+
+def remembered_text(file: Path, limit: int, cache: Path) -> str:
+    """Return the text of a file that every command reads. Raises OSError.
+
+    A process's first `decode` loads chardet's models, which takes as long as half a recall.
+    """
+    data = files.read_bytes(file, limit)
+    kept = CacheFile(cache / "texts", digest(file), 1)
+    if (text := kept.read(lambda by_bytes: str(by_bytes[data]))) is None:
+        kept.keep({data: (text := decode(data).text)})
+    return text
 
 
 class CacheFile:

@@ -14,6 +14,7 @@ from postil.model.limits import HEADER_BYTES
 from postil.model.memory import CheckLevel, Kind, Sensitivity
 from postil.model.problem import Problem, Severity
 from postil.store import files
+from postil.store.cache import remembered_text
 
 FORMAT = 1
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -88,7 +89,7 @@ USER_KEYS = _SHARED_KEYS | {"author": values.text, "semantic": values.flag, "sem
 _MUST_BE_RIGHT = ("format", "governance", "callers")
 
 
-def read_config(file: Path, keys: Mapping[str, Callable[[Any], Any]], shown: str) -> Config:
+def read_config(file: Path, keys: Mapping[str, Callable[[Any], Any]], shown: str, cache: Path) -> Config:
     """Never fails: a faulty key is a problem, and keeps its default."""
 
     text = ""
@@ -98,7 +99,7 @@ def read_config(file: Path, keys: Mapping[str, Callable[[Any], Any]], shown: str
         return Config(governance=_governs(text), problems=(problem,))
 
     try:
-        text = unix_lines(decode(files.read_bytes(file, HEADER_BYTES)).text).replace("\xa0", " ")
+        text = unix_lines(remembered_text(file, HEADER_BYTES, cache)).replace("\xa0", " ")
     except (FileNotFoundError, NotADirectoryError):
         return Config()
     except OSError as error:

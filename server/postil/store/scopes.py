@@ -77,7 +77,9 @@ class Scopes:
 
     def _config(self, file: Path, shown: str) -> Config:
         keys = USER_KEYS if file == self.home.config_file else WORKSPACE_KEYS
-        return self._configs[file].get(files.stamp(file), lambda: read_config(file, keys, shown))
+        return self._configs[file].get(
+            files.stamp(file), lambda: read_config(file, keys, shown, self.home.cache)
+        )
 
     def folders(self) -> list[Folder]:
         """The folder of each scope that serves here. Some may not exist yet."""

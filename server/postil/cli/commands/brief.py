@@ -1,16 +1,9 @@
-import os
-import select
-import sys
-
 import click
 
 from postil.cli import output
 from postil.cli.invocation import Invocation, invoked
-from postil.setup import hooks
+from postil.hooks import briefing
 from postil.setup.agents import AGENTS, Moment
-
-_PATIENCE = 2
-"""Seconds. An agent writes its event at once; a script may leave the pipe open and write nothing."""
 
 
 @click.command("brief")
@@ -30,11 +23,4 @@ def command(invocation: Invocation, agent: str, moment: str) -> None:
 
     `postil setup` puts this into the agent's config. The agent sees what its --caller name may see over MCP.
     """
-    output.print_json(hooks.answer(invocation.folder or ".", agent, Moment(moment), _sent()))
-
-
-def _sent() -> bytes:
-    if sys.stdin is None or sys.stdin.isatty():
-        return b""
-    ready = os.name == "nt" or select.select([sys.stdin], [], [], _PATIENCE)[0]
-    return sys.stdin.buffer.read() if ready else b""
+    output.print_json(briefing.answer(invocation.folder or ".", agent, Moment(moment)))

@@ -21,9 +21,9 @@ def command(invocation: Invocation, tool: str, undo: bool, dry_run: bool) -> Non
     """Bring Postil into an agent, an editor or a shell.
 
     \b
-    claude, cursor, codex, copilot   the MCP server and the briefing, in this project's config
-    vscode, nvim                     the extension or the plugin
-    bash, zsh, fish                  completion of commands, flags and memories
+    claude, cursor, codex, copilot, gemini   the MCP server and the hooks, in this project's config
+    vscode, nvim                             the extension or the plugin
+    bash, zsh, fish                          completion of commands, flags and memories
     """
     if tool in AGENTS:
         _agent(invocation, tool, undo, dry_run)

@@ -10,6 +10,7 @@ FILES = {
     "codex": ".codex/hooks.json",
     "cursor": ".cursor/hooks.json",
     "copilot": ".github/hooks/postil.json",
+    "gemini": ".gemini/settings.json",
 }
 NESTED = ["hookSpecificOutput", "additionalContext"]
 
@@ -22,8 +23,8 @@ def fire(project):
     def fire(agent, event, environment=None, **sent):
         if not (file := project.root / FILES[agent]).exists():
             project.run("setup", agent)
-        (hook,) = json.loads(file.read_text())["hooks"][event]
-        assert "matcher" not in hook
+        hook = json.loads(file.read_text())["hooks"][event][0]
+        assert hook.get("matcher") == ("manual" if event == "PreCompress" else None)
         printed = subprocess.check_output(
             hook.get("bash") or hook.get("hooks", [hook])[0]["command"],
             shell=True,
@@ -44,6 +45,7 @@ def fire(project):
         ("cursor", "sessionStart", ["additional_context"]),
         ("copilot", "sessionStart", ["additionalContext"]),
         ("copilot", "sessionStart", NESTED),
+        ("gemini", "SessionStart", NESTED),
     ],
 )
 def test_the_hook_gives_the_briefing_under_governance(project, fire, agent, event, keys):
@@ -77,7 +79,7 @@ def test_a_hook_with_nothing_to_say_loads_no_index(project):
     command = [sys.executable, "-X", "importtime", "-m", "postil", "brief", "--for", "cursor", "--on", "next"]
     done = subprocess.run(command, cwd=project.root, input="{}", capture_output=True, text=True)
     assert json.loads(done.stdout) == {}
-    assert "postil.setup.hooks" in done.stderr
+    assert "postil.hooks.briefing" in done.stderr
     assert "tantivy" not in done.stderr
 
 
