@@ -2,7 +2,7 @@
 
 import pytest
 
-from postil.review.catalog import Catalog
+from postil.review.audit import Audit
 from tests.review.shop import CODE, anchored, change, check, found
 
 CHANGED, MISSING = ("+ 1", "+ 2"), (CODE.partition("\n\n")[0], "")
@@ -134,6 +134,5 @@ def test_check_sees_a_record_superseded_by_its_number(project):
     project.write("docs/adr/0001-old.md", "# Old\n\nStatus: accepted\n")
     project.write("docs/adr/0002-new.md", "# New\n\nStatus: accepted\n\nSupersedes: ADR-0001\n")
     workspace = project.open()
-    memories = [hit.memory for hit in workspace.list(status="all", superseded=True).memories]
-    versions = Catalog(project.root, memories, workspace.clock()).versions
+    versions = Audit(workspace.library, False).catalog.versions
     assert versions.successor(workspace.get("0001-old")).title == "New"

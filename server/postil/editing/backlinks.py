@@ -1,109 +1,148 @@
-"""The links that lead to a memory, and a rename that keeps them whole."""
+"""The links that lead to a memory: in other memories, in other Markdown files, and in the comments of code."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
 
-from postil.library.at_code import MemoriesAtCode
+from postil.editing.respelling import rough_name, rough_names
 from postil.library.library import Library
-from postil.library.references import Name, keys_of
+from postil.library.linking import Linking
 from postil.library.view import View
-from postil.markdown import prose
+from postil.markdown import links, names, spans
 from postil.markdown.parse import parse
-from postil.markdown.spans import spots
-from postil.model.editing import Backlink, Renaming, Role, Span
-from postil.model.errors import BadCall, Refused
-from postil.model.memory import Kind, Memory, Scope
+from postil.model.editing import Backlink, Role, Span
+from postil.model.file_paths import is_markdown
+from postil.model.links import Link, Target, Way
+from postil.model.memory import Memory, Scope
 from postil.search.schema import Facet
-from postil.store import file_names, files
+from postil.store import files
 from postil.store.files import relative, saved_text
+
+_MOST_WORDS = 200
+"""Past so many names, git is asked for every file with a link instead."""
+
+
+class Origin(NamedTuple):
+    """A file that holds links. For one that is no memory, `memory` only stands in."""
+
+    memory: Memory
+    text: str
+    links: list[Link]
+    is_memory: bool = True
+
+    def spot(self, start: int, end: int, link: Link | None = None) -> Backlink:
+        span = Span(Role.LINK, self.text[start:end], start, end, link)
+        return Backlink(self.memory.file, self.text, span, self.memory.scope is not Scope.TEAM)
 
 
 class Backlinks:
+    """`unsaved` has the text of each file that an editor holds."""
+
     def __init__(self, library: Library, unsaved: Mapping[str, str]) -> None:
-        self._library, self._unsaved = library, unsaved
+        self._library, self._unsaved, self._linking = library, unsaved, library.part(Linking)
 
     def to(self, memory: Memory) -> list[Backlink]:
-        found = self._library.ask(lambda view: list(self._in_memories(view, memory)))
-        return [*found, *self._in_code(memory, {each.file for each in found})]
-
-    def rename(self, memory: Memory, old: str, new: str) -> Renaming:
-        if memory.source or memory.scope is Scope.TEAM:
-            raise Refused(f"{memory.path} is read-only here. Rename it where it is kept.")
-        text = self._text(memory.file)
-        own = next((each for each in spots(text, parse(text)) if each.role is Role.ID), None)
-        is_id = own is not None and Name(old).id == own.text
-        new = new.strip() if is_id else new.strip().removesuffix(".md")
-        if not re.fullmatch(r"\w[\w.-]{0,79}(?<!\.)", new) or file_names.slug(new) == f"{new.lower()}-note":
-            raise BadCall(f"'{new}' will not do as a name. Try '{file_names.slug(new)}'.")
-        if taken := [each for each in self._library.ask(lambda v: v.linked(new)) if each.file != memory.file]:
-            raise Refused(f"'{new}' already names {taken[0].path}. Choose another name.")
-        links = [each for each in self.to(memory) if each.writable]
-        by_id = [each for each in links if own and Name(each.spot.text).id == own.text]
-        if own and is_id:
-            edits = [(each, each.spot.text.removesuffix(own.text) + new) for each in by_id]
-            return Renaming([(Backlink(memory.file, text, own), new), *edits], None)
-        target = os.path.join(os.path.dirname(memory.file), f"{new}.md")
-        if os.path.lexists(target) and not os.path.samefile(target, memory.file):
-            raise Refused(f"{target} exists. Choose another name.")
-        stem = re.compile(rf"(?i){re.escape(Path(memory.file).stem)}(?=(\.md)?$)")
-        edits = [(each, stem.sub(new, each.spot.text)) for each in links if each not in by_id]
-        return Renaming(edits, (memory.file, target) if target != memory.file else None)
-
-    def _in_memories(self, view: View, memory: Memory) -> Iterator[Backlink]:
-        linking = [
-            each
-            for facet in (Facet.LINK, Facet.PLAYBOOK)
-            for each in view.select(
-                facet, [t for t in view.finder.facet_values(facet) if _may_mean(t, memory)]
-            )
+        """A link that leads through a `[name]: target` line counts once, at that line."""
+        return [
+            origin.spot(target.link.start, target.link.end, target.link)
+            for origin, target in self.followed(memory)
+            if target.way is not Way.SELF
         ]
-        linking += view.select(Facet.KIND, [Kind.CHECKPOINT]) if memory.kind is Kind.PLAN else []
-        for file, text in self._unsaved.items():
-            if file.lower().endswith(".md") and (place := self._library.scopes.folder_of(file)):
-                linking.append(place[0].parse(place[1], text))
-        for file, origin in sorted({each.file: each for each in linking}.items()):
-            text = self._text(file)
-            for spot in spots(text, parse(text)):
-                meant = (
-                    spot.role is Role.LINK and _may_mean(spot.text, memory) and view.linked(spot.text, origin)
-                )
-                if meant and [each.file for each in meant] == [memory.file]:
-                    yield Backlink(file, text, spot, origin.scope is not Scope.TEAM)
 
-    def _in_code(self, memory: Memory, done: set[str]) -> Iterator[Backlink]:
-        """Yield the links to a memory in code files, wherever a hover would take the brackets for a link."""
-        library, root = self._library, self._library.root
-        if not root:
-            return
-        words = sorted({memory.id, Path(memory.file).stem})
-        git = library.scopes.git
-        searched = ("grep", "-z", "-l", "-I", "-i", "-F", "--untracked", *(f"-e{word}" for word in words))
-        paths = set(git.names(*searched) if git else library.code.files())
-        for path in sorted(paths | {path for file in self._unsaved if (path := relative(root, file))}):
-            file = str(root / path)
-            if file in done or library.scopes.folder_of(file) or not files.inside(root, path):
-                continue
-            for found in re.finditer(prose.LINK, text := self._text(file)):
-                if not _may_mean(target := found[1].strip(), memory):
-                    continue
-                line, column = (
-                    text.count("\n", 0, found.start()) + 1,
-                    found.start() - text.rfind("\n", 0, found.start()) - 1,
-                )
-                hover = library.part(MemoriesAtCode).hover(path, line, column, text)
-                if (
-                    hover
-                    and hover.start == column
-                    and [hit.memory.file for hit in hover.hits] == [memory.file]
-                ):
-                    start = text.index(target, found.start())
-                    yield Backlink(file, text, Span(Role.LINK, target, start, start + len(target)))
+    def followed(self, memory: Memory) -> list[tuple[Origin, Target]]:
+        """Return each link that means this memory alone, its own `[[#heading]]` links too."""
+        wanted = rough_names(memory.file, [memory])
 
-    def _text(self, file: str) -> str:
+        def found(view: View) -> Iterator[tuple[Origin, Target]]:
+            resolver = self._linking.resolver(view)
+            for origin in self.origins(view, wanted, [memory], [memory.file]):
+                for link in origin.links:
+                    if not link.target or may_mean(link, wanted):
+                        target = resolver.resolve(link, origin.memory)
+                        if target.only == memory.file and target.way is not Way.DEFINITION:
+                            yield origin, target
+
+        return self._library.ask(lambda view: [*found(view)])
+
+    def origins(
+        self, view: View, wanted: Collection[str], memories: Sequence[Memory], also: Collection[str] = ()
+    ) -> Iterator[Origin]:
+        """Yield the files that may link to one of the `wanted` rough names, and those in `also`.
+
+        Files that are no memories are searched only for links to `memories`.
+        """
+        targets = [each for each in view.finder.facet_values(Facet.LINK) if rough_name(each) in wanted]
+        known = {each.file: each for each in view.select(Facet.LINK, targets)}
+        in_file = self._linking.resolver(view).known.in_file
+        others = []
+        for file in sorted({*known, *also, *self._unsaved, *self._mentioning(memories)}):
+            place = self._library.scopes.folder_of(file)
+            if place and place[0].concerns(place[1], False):
+                if file in known or file in self._unsaved or in_file(file):
+                    memory = place[0].parse(place[1], text := self.text(file))
+                    yield Origin(memory, text, spans.links_in(text, memory))
+            elif is_markdown(file) and (saved := in_file(file)):
+                yield Origin(saved[0], text := self.text(file), spans.links_in(text, parse(text)))
+            else:
+                others.append(file)
+        yield from filter(None, map(self._other, others))
+
+    def _mentioning(self, memories: Sequence[Memory]) -> list[str]:
+        """Return the workspace's files that hold one of the memories' names."""
+        root, git = self._library.root, self._library.scopes.git
+        if not root or not memories:
+            return []
+        words = {
+            spelt
+            for each in memories
+            for word in (each.id, Path(each.file).stem, each.title, *names.aliases(each))
+            for spelt in (word, quote(word, errors="replace"))
+            if spelt.isprintable()
+        }
+        words = words if len(words) <= _MOST_WORDS else {"[[", "](", "]:"}
+        searched = (
+            "grep",
+            "-z",
+            "-l",
+            "-I",
+            "-i",
+            "-F",
+            "--untracked",
+            *(f"-e{word}" for word in sorted(words)),
+        )
+        return [str(root / path) for path in (git.names(*searched) if git else self._library.code.files())]
+
+    def _other(self, file: str) -> Origin | None:
+        """In code, a link counts wherever a hover would take the brackets for one."""
+        from postil.library.cursor import link_at
+
+        root = self._library.root
+        if (
+            not root
+            or not (path := relative(root, file))
+            or not files.inside(root, path)
+            or os.path.islink(file)
+        ):
+            return None
+        text, found = self.text(file), []
+        if is_markdown(file):
+            found = links.links(text)
+        elif "[[" in text and (source := self._library.code.source(path, text)):
+            line, counted = 1, 0
+            for match in re.finditer(links.WIKI, text):
+                line, counted = line + text.count("\n", counted, match.start()), match.start()
+                column = match.start() - text.rfind("\n", 0, match.start()) - 1
+                if match[1].strip() and link_at(source, line, column):
+                    found.append(links.wiki_link(text, match))
+        return Origin(self._linking.stand_in(file), text, found, is_memory=False) if found else None
+
+    def text(self, file: str) -> str:
         return self._unsaved[file] if file in self._unsaved else saved_text(file)
 
 
-def _may_mean(target: str, memory: Memory) -> bool:
-    return not Name(target).keys.isdisjoint(keys_of(memory))
+def may_mean(link: Link, wanted: Collection[str]) -> bool:
+    """Say whether a link can lead to something with one of these rough names. This is quicker than resolving it."""
+    return any(rough_name(each) in wanted for each in link.names)

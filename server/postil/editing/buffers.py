@@ -5,12 +5,17 @@ from collections.abc import Mapping
 
 from postil.editing.backlinks import Backlinks
 from postil.editing.completions import complete
+from postil.editing.destinations import destinations
+from postil.editing.moves import following
+from postil.editing.renaming import Renamer
 from postil.library.library import Library, name_on
+from postil.library.linking import Linking
 from postil.library.view import View
 from postil.markdown.spans import Buffer
 from postil.model.anchor import Anchor, Finding
-from postil.model.editing import Backlink, Completions, Renaming
+from postil.model.editing import Backlink, Completions, Destination, Renaming
 from postil.model.errors import Refused
+from postil.model.links import Link, Target
 from postil.model.memory import Memory
 from postil.model.results import Hit
 from postil.search.schema import Facet, Flag
@@ -92,9 +97,28 @@ class Buffers:
         """Every link to it, in memories and in the code's comments."""
         return Backlinks(self._library, unsaved).to(memory)
 
+    def follow(self, link: Link, origin: Memory) -> Target:
+        """What a link leads to, in the memory that holds it."""
+        library = self._library
+        return library.ask(lambda view: library.part(Linking).resolver(view).resolve(link, origin))
+
+    def destinations(self, target: Target, unsaved: Mapping[str, str]) -> list[Destination]:
+        """The places that a link leads to, each with what stands there."""
+        return destinations(self._library, target, unsaved)
+
+    def renamer(self, memory: Memory, unsaved: Mapping[str, str]) -> Renamer:
+        return Renamer(self._library, memory, unsaved)
+
     def rename(self, memory: Memory, old: str, new: str, unsaved: Mapping[str, str]) -> Renaming:
-        """The edits that change its id, if that is `old`, or else its file's name. Nothing is written."""
-        return Backlinks(self._library, unsaved).rename(memory, old, new)
+        """The edits that change its id, title or alias, if that is `old`, or else its file's name.
+
+        Nothing is written.
+        """
+        return self.renamer(memory, unsaved).rename(old, new)
+
+    def move(self, moves: Mapping[str, str], unsaved: Mapping[str, str]) -> list[tuple[Backlink, str]]:
+        """The edits that keep links whole, for files and folders that are about to get these new paths."""
+        return following(self._library, moves, unsaved)
 
     def _folder_of(self, file: str) -> tuple[Folder, str] | None:
         library = self._library

@@ -3,22 +3,18 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
+from postil.editing import link_completions
 from postil.library.library import Library
-from postil.library.view import View
 from postil.markdown.spans import NAMING_FIELDS, Buffer
 from postil.model import values
 from postil.model.editing import TITLE, Completion, CompletionKind, Completions
 from postil.model.fields import FIELDS
+from postil.model.file_paths import from_root, is_postils
 from postil.model.memory import Kind, Memory
-from postil.model.query import Query
-from postil.recall.answer import answer
-from postil.recall.workspaces import searched_together
 from postil.search.schema import Facet
 from postil.store import templates
 
-_MOST_MEMORIES = 30
 _MOST_FILES = 100
 _FACETS = {"tags": Facet.TAG, "topic": Facet.TOPIC}
 
@@ -33,10 +29,8 @@ def complete(library: Library, buffer: Buffer, offset: int) -> Completions | Non
         end = offset + (remainder.end() if remainder else 0)
         return Completions(offset - len(typed), end, list(found), searched)
 
-    if link := re.search(r"\[\[([^\[\]|#]*)$", before[-400:]):
-        closed = re.match(r"[^\[\]|#]*(?=\]\]|[|#][^\[\]]*\]\])", after)
-        found = _memories(library, buffer.memory, link[1], "" if closed else "]]")
-        return replacing(link[1], re.escape(closed[0]) if closed else "", found, searched=True)
+    if linking := link_completions.in_link(library, buffer, offset):
+        return linking
     if re.fullmatch(r"\s*\w*\s*", text[:100]):
         return Completions(line_start, offset, list(_templates(library)))
     above = re.fullmatch(r"(?s)\s*-{3,}[ \t]*\n(.*)", text[:line_start].removeprefix("\ufeff"))
@@ -53,14 +47,20 @@ def complete(library: Library, buffer: Buffer, offset: int) -> Completions | Non
         if re.match(r"(?:pin|quote):", value[1]):
             return None
         typed = re.split(r"""^\[|, *|["']|\bat: +""", value[1])[-1]
-        return replacing(typed, r"""[^\s,\]}"']*""", _places(library, typed), searched="#" not in typed)
+        return replacing(
+            typed,
+            r"""[^\s,\]}"']*""",
+            _places(library, buffer.memory.package, typed),
+            searched="#" not in typed,
+        )
     typed = re.split(r"""[\s,\["'#]""", value[1])[-1]
     if name in NAMING_FIELDS:
         kinds = () if name == "supersedes" else (Kind(name),)
-        return replacing(
-            typed, r"[\w./-]*", _memories(library, buffer.memory, typed, "", kinds), searched=True
+        named = library.ask(
+            lambda view: [*link_completions.memories(library, view, buffer.memory, typed, kinds)]
         )
-    return replacing(typed, r"[\w-]*", _values(library, buffer.memory, name))
+        return replacing(typed, r"[\w./-]*", iter(named), searched=True)
+    return replacing(typed, r"[\w/-]*", _values(library, buffer.memory, name))
 
 
 def _templates(library: Library) -> Iterator[Completion]:
@@ -93,46 +93,19 @@ def _values(library: Library, memory: Memory, name: str) -> Iterator[Completion]
                 yield Completion(CompletionKind.VALUE, word, word, f"{count} in use")
 
 
-def _memories(
-    library: Library, origin: Memory, typed: str, closing: str, kinds: tuple[Kind, ...] = ()
-) -> Iterator[Completion]:
-    """Offer memories by the start of the file's name, then by recall."""
-
-    def found(view: View) -> list[Completion]:
-        start = f"{Facet.NAME}:{typed.casefold()}"
-        terms = view.finder.starting_with("facet", start, _MOST_MEMORIES) if typed and not kinds else ()
-        named = view.select(Facet.NAME, [each.partition(":")[2] for each in terms])[:_MOST_MEMORIES]
-        query = Query(
-            typed.replace("-", " ").strip() or "*", kinds=kinds, limit=_MOST_MEMORIES, budget=0, compact=True
-        )
-        recalled = (hit.memory for hit in answer(searched_together([(library, view)]), query).memories)
-        others = {each.uid: each for each in (*named, *recalled) if each.file != origin.file}
-        return [
-            Completion(CompletionKind.MEMORY, name := _name(view, each, origin), name + closing, each.title)
-            for each in others.values()
-        ]
-
-    return iter(library.ask(found))
-
-
-def _name(view: View, memory: Memory, origin: Memory) -> str:
-    """The most readable name that means this memory alone."""
-    for name in (Path(memory.file).stem, memory.id, memory.ref):
-        if [each.uid for each in view.linked(name, origin)] == [memory.uid]:
-            return name
-    return memory.path
-
-
-def _places(library: Library, typed: str) -> Iterator[Completion]:
+def _places(library: Library, package: str, typed: str) -> Iterator[Completion]:
     """A file's symbols after `#`; else a folder's entries, then any file whose path holds the text."""
     if not library.root:
         return
     path, mark, _ = typed.partition("#")
     if mark:
-        for symbol in library.code.symbols(path):
+        for symbol in library.code.symbols(from_root(package, path)):
             yield Completion(CompletionKind.SYMBOL, symbol.name, f"{path}#{symbol.name}", symbol.kind)
         return
-    paths = [each for each in library.code.files() if not each.startswith(".postil/")]
+    top = f"{package}/" if package else ""
+    paths = [
+        each[len(top) :] for each in library.code.files() if each.startswith(top) and not is_postils(each)
+    ]
     cut = typed.rfind("/") + 1
     entries = {each[: each.find("/", cut) + 1] or each: None for each in paths if each.startswith(typed)}
     entries |= {each: None for each in paths if typed.casefold() in each.casefold()} if typed[cut:] else {}

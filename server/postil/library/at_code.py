@@ -143,11 +143,15 @@ class MemoriesAtCode:
         self, view: View, path: str, line: int, column: int, text: str | None, *, named: bool = True
     ) -> Hover | None:
         from postil.library.cursor import WordAtCursor, link_at
+        from postil.library.linking import Linking
+        from postil.markdown.links import wiki_link
 
         source = self._code.source(path, text)
         if not source or not 1 <= line <= len(source.lines):
             return None
-        if (link := link_at(source, line, column)) and (linked := view.linked(link[1].strip())):
+        if (link := link_at(source, line, column)) and (
+            linked := self._library.part(Linking).in_code(view, wiki_link(link.string, link), path)
+        ):
             return Hover(tuple(self._library.hit(view, each) for each in linked), line, *link.span())
         passages = [tie for tie in self.ties(view, path) if tie.anchor.lines or tie.anchor.is_statement]
         spans = ((tie.memory, self._judge(tie.anchor, path, text)) for tie in self._shown(view, passages))

@@ -8,7 +8,7 @@ from postil.anchors.code import Code
 from postil.anchors.imports import imports_of
 from postil.anchors.lookup import Target, is_header
 from postil.anchors.source import Source
-from postil.markdown import prose
+from postil.markdown import links, prose
 from postil.model.anchor import Anchor
 from postil.model.memory import Memory
 from postil.search.schema import last_name
@@ -26,7 +26,7 @@ def _match_at(pattern: str, row: str, column: int) -> re.Match[str] | None:
 
 def link_at(source: Source, line: int, column: int) -> re.Match[str] | None:
     """A `[[link]]` in a comment, a docstring or prose. Elsewhere it is a list, a TOML table or a shell test."""
-    if not (link := _match_at(prose.LINK, source.lines[line - 1], column)):
+    if not (link := _match_at(links.WIKI, source.lines[line - 1], column)) or not link[1].strip():
         return None
     if node := source.node_at(line, *link.span()):
         statement = node.parent and node.parent.parent

@@ -2,16 +2,20 @@
 
 import os
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
+from urllib.parse import unquote
 
+from postil.markdown import names
 from postil.model.errors import NotFound, Refused
+from postil.model.file_paths import is_markdown
 from postil.model.memory import Memory, Scope
 from postil.sources.formats import ADR, record_name, record_number, series
 
 
 def keys_of(memory: Memory) -> set[str]:
     """To index memories by. One that a name means shares a key with `Name.keys`."""
-    keys = {memory.id, Name(memory.path).file_name}
+    keys = {memory.id, names.file_name(memory.path)}
     return keys | _record_keys(memory.path) if memory.source == ADR.name else keys
 
 
@@ -19,15 +23,23 @@ def _record_keys(path: str) -> set[str]:
     return {record_name(path), record_number(path) or ""} - {""}
 
 
+def nearest_first(origin: Memory, named: Iterable[Memory]) -> list[Memory]:
+    """Of several that a link could mean, keep the shared ones, others than itself, and its scope's and package's."""
+    found = list(named)
+    found = [each for each in found if each.scope.reach or not origin.scope.reach] or found
+    found = [each for each in found if each.uid != origin.uid] or found
+    found = [each for each in found if each.scope is origin.scope] or found
+    return [each for each in found if each.package == origin.package] or found
+
+
 class Name:
-    def __init__(self, text: str, root: Path | None = None) -> None:
+    def __init__(self, text: str, root: Path | str | None = None) -> None:
         self.text = text
         bare = text.strip().removeprefix("[[").removesuffix("]]")
         prefix, colon, rest = bare.partition(":")
         self.scope = Scope(prefix) if colon and prefix in tuple(Scope) else None
         self.id = rest if self.scope else bare
-        slashed = self.id.replace("\\", "/").removeprefix("./")
-        self._ending = "/" + slashed.casefold().removesuffix(".md")
+        self._ending = "/" + names.folded_path(self.id).removeprefix("./")
         self.file_name = self._ending.rpartition("/")[2]
         self._root = root
 
@@ -40,12 +52,10 @@ class Name:
         memories = [each for each in memories if self.scope in (None, each.scope)]
         if by_id := [each for each in memories if each.id == self.id]:
             return by_id
-        places = self.places() if memories and self.id.lower().endswith(".md") else ()
+        places = self.places() if memories and is_markdown(self.id) else ()
         by_path = [each for each in memories if each.file in places]
         return by_path or [
-            each
-            for each in memories
-            if f"/{each.path}".replace("\\", "/").casefold().removesuffix(".md").endswith(self._ending)
+            each for each in memories if f"/{names.folded_path(each.path)}".endswith(self._ending)
         ]
 
     def places(self) -> set[str]:
@@ -58,17 +68,24 @@ class Name:
         }
 
     def seen_from(self, origin: Memory, memories: Iterable[Memory]) -> list[Memory]:
-        """Return what the name means as a link in `origin`. This is the one rule for links.
+        """Return the memories that the name means in `origin`. `library/links.py` adds titles and files.
 
-        A shared memory means a shared one if it can. Then its own scope comes first, and others before itself.
+        A shared memory means a shared one if it can, and a package's memory one of that package.
         """
         memories = list(memories)
-        named = self.among(each for each in memories if each.scope.reach or not origin.scope.reach)
+        if self.id.startswith(("./", "../")):
+            file = os.path.normpath(os.path.join(os.path.dirname(origin.file), unquote(self.id)))
+            if beside := [
+                each for each in memories if names.folded_path(each.file) == names.folded_path(file)
+            ]:
+                return beside
+        own = (each for each in memories if each.package == origin.package and each.uid != origin.uid)
+        named = self.among(own) if origin.package else []
+        named = named or self.among(each for each in memories if each.scope.reach or not origin.scope.reach)
         named = named or self.among(memories)
         if origin.source == ADR.name and len(named) != 1:
             named = self._record(origin, memories) or named
-        named = [each for each in named if each.uid != origin.uid] or named
-        return [each for each in named if each.scope is origin.scope] or named
+        return nearest_first(origin, named)
 
     def _record(self, origin: Memory, memories: list[Memory]) -> list[Memory]:
         """How decision records name each other: by name, else by number. Each folder may count from one."""
@@ -101,10 +118,27 @@ class Directory:
 
     def __init__(self, memories: Iterable[Memory]) -> None:
         self.by_key: dict[str, list[Memory]] = {}
+        self._by_file: dict[str, list[Memory]] = {}
         for memory in memories:
+            self._by_file.setdefault(memory.file, []).append(memory)
             for key in keys_of(memory):
                 self.by_key.setdefault(key, []).append(memory)
 
     def candidates(self, name: Name) -> list[Memory]:
         """Return every memory that the name might mean."""
         return [*dict.fromkeys(each for key in name.keys for each in self.by_key.get(key, ()))]
+
+    def in_file(self, file: str) -> list[Memory]:
+        return self._by_file.get(file, [])
+
+    def labelled(self, label: str) -> list[Memory]:
+        """Return the memories with this title or alias, as `names.label` folds it."""
+        return self._by_label.get(label, [])
+
+    @cached_property
+    def _by_label(self) -> dict[str, list[Memory]]:
+        found: dict[str, list[Memory]] = {}
+        for memory in (each for memories in self._by_file.values() for each in memories):
+            for label in names.labels(memory):
+                found.setdefault(label, []).append(memory)
+        return found

@@ -56,8 +56,8 @@ class View:
             conditions.either([by_id, conditions.has(Facet.NAME, {n.file_name for n in names})])
         )
 
-    def _with_records(self, names: Sequence[Name], origins: Iterable[Memory]) -> list[Memory]:
-        """A decision record may name another by its number, which the index does not hold."""
+    def with_records(self, names: Sequence[Name], origins: Iterable[Memory]) -> list[Memory]:
+        """Return the candidates, and for a decision record all others: the index lacks their numbers."""
         found = self.candidates(names)
         if any(each.source == ADR.name for each in origins):
             found += (each for each in self.select(Facet.KIND, [ADR.kind]) if each.source == ADR.name)
@@ -69,9 +69,9 @@ class View:
         return name.only(self.candidates([name]))
 
     def linked(self, target: str, origin: Memory | None = None) -> list[Memory]:
-        """What `[[target]]` means in `origin`, or in code."""
+        """The memories that an id, a file's name or a path means in `origin`."""
         name = Name(target, self.root)
-        candidates = self._with_records([name], [origin] if origin else [])
+        candidates = self.with_records([name], [origin] if origin else [])
         return name.seen_from(origin, candidates) if origin else name.among(candidates)
 
     def current(self, memories: Iterable[Memory], present: datetime) -> list[Memory]:
@@ -92,7 +92,7 @@ class View:
         root, versioned = self.root, [self.dated(each) for each in self.select(Facet.FLAG, [Flag.VERSIONED])]
         claimed = {text for each in versioned for text in (*each.supersedes, each.replaced_by) if text}
         names = {text: Name(text, root) for text in claimed}
-        candidates = self._with_records([*names.values()], versioned) if names else []
+        candidates = self.with_records([*names.values()], versioned) if names else []
         directory, keys = Directory(candidates), {key for name in names.values() for key in name.keys}
 
         def linked(text: str, origin: Memory) -> Iterable[Memory]:

@@ -20,7 +20,9 @@ _KINDS = {
 }
 
 
-@server.about(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["[", "#", "/"]))
+@server.about(
+    types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["[", "(", "#", "/"])
+)
 def completion(params: types.CompletionParams, document: Document) -> types.CompletionList | None:
     drafts = server.folders.holding(document.file).drafts
     buffer = drafts.read(document.file, document.text)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from postil.model.errors import Refused
+from postil.model.file_paths import is_markdown
 from postil.model.uris import path_of, uri_of
 from postil.workspace import FOLDER, Home, Workspace, find_root
 
@@ -99,7 +100,7 @@ class Folders:
     def _root_of(self, file: str | None) -> Path | None:
         if file is None:
             return self._roots[0] if self._roots else find_root(self.fallback, self._home)
-        if file.lower().endswith(".md"):  # It may be a personal or a team's memory.
+        if is_markdown(file):  # It may be a personal or a team's memory.
             for workspace in (*self.given(), *list(self._open.values())):
                 if workspace.drafts.holds(file):
                     return workspace.root

@@ -6,6 +6,7 @@ from itertools import groupby
 from lsprotocol import types
 
 from postil.lsp import rows
+from postil.lsp.commands import skeleton
 from postil.lsp.commands.registry import offer
 from postil.lsp.commands.versions import along_the_chain
 from postil.lsp.documents import Document
@@ -58,6 +59,7 @@ def _at_code(document: Document, line: int, marks: Sequence[Mark]) -> Iterator[t
 
 def in_memory(workspace: Workspace, document: Document) -> Iterator[Lens]:
     """Make the lenses for a saved memory, or another tool's file that is read as one."""
+    yield from ((0, each) for each in skeleton.offers(workspace, document))
     for hit in workspace.drafts.saved_in(document.file):
         yield from ((0, each) for each in along_the_chain(workspace, hit))
         if hit.drift.doubtful:

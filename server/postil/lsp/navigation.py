@@ -1,5 +1,7 @@
 """Definition, references and rename: from a link to its memory, and back."""
 
+import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,8 +9,12 @@ from lsprotocol import types
 
 from postil.lsp.documents import Document
 from postil.lsp.server import server
+from postil.markdown import links
+from postil.markdown.sections import find as find_section
+from postil.markdown.sections import sections
 from postil.model.editing import Backlink, Renaming, Role
 from postil.model.errors import Refused
+from postil.model.links import Target, Way
 from postil.model.memory import Memory
 from postil.workspace import Workspace
 
@@ -21,24 +27,43 @@ class _Subject(NamedTuple):
     workspace: Workspace
     memories: list[Memory]
     name: str
+    """What it is called there."""
     range: types.Range
-    is_link: bool
+    target: Target | None = None
+    heading: str = ""
+    """The heading that the cursor is on, in a link or in the memory itself."""
 
 
 def _subject(params: _Asking, document: Document) -> _Subject | None:
     workspace, cursor = server.folders.holding(document.file), params.position
     if not (buffer := workspace.drafts.read(document.file, document.text)):
         return _link_in_code(workspace, document, cursor)
-    spot = buffer.spot(document.offset(cursor))
-    if not spot or spot.role not in (Role.LINK, Role.ID):
-        return _Subject(
-            workspace, [buffer.memory], Path(document.file).stem, types.Range(cursor, cursor), False
-        )
-    is_link = spot.role is Role.LINK
-    memories = (
-        [hit.memory for hit in workspace.linked(spot.text, buffer.memory)] if is_link else [buffer.memory]
+    offset, memory = document.offset(cursor), buffer.memory
+    spot = buffer.spot(offset)
+    if spot and spot.link:
+        target = workspace.drafts.follow(spot.link, memory)
+        link, memories = target.link, list(target.memories)
+        end = link.heading_start + len(link.heading)
+        if link.heading and (link.heading_start <= offset <= end or not link.target):
+            return _Subject(
+                workspace,
+                memories,
+                link.target,
+                document.range(link.heading_start, end),
+                target,
+                link.heading,
+            )
+        where = (link.start, link.end) if link.start <= offset <= link.end else spot.extent
+        is_path = target.way in (Way.PATH, Way.DEFINITION) and target.only
+        return _Subject(workspace, memories, is_path or link.target, document.range(*where), target)
+    if spot and spot.role is Role.ID:
+        return _Subject(workspace, [memory], spot.text, document.range(spot.start, spot.end))
+    row = cursor.line + 1 - memory.body_line
+    here = (
+        each for each in sections(memory.body) if each.row == row and each.level and each.name != memory.title
     )
-    return _Subject(workspace, memories, spot.text, document.range(spot.start, spot.end), is_link)
+    heading = next((each.name for each in here), "")
+    return _Subject(workspace, [memory], Path(document.file).stem, types.Range(cursor, cursor), None, heading)
 
 
 def _link_in_code(workspace: Workspace, document: Document, cursor: types.Position) -> _Subject | None:
@@ -46,19 +71,21 @@ def _link_in_code(workspace: Workspace, document: Document, cursor: types.Positi
     if "[[" not in line:
         return None
     found = workspace.margin.hover(document.file, cursor.line + 1, document.column(cursor), document.text)
-    if not found or not line.startswith("[[", found.start):
+    if not found or not (match := re.compile(links.WIKI).match(line, found.start)):
         return None
-    name = line[found.start + 2 : found.end - 2].partition("|")[0].partition("#")[0].strip()
+    link, memories = links.wiki_link(line, match), [hit.memory for hit in found.hits]
     where = document.span(cursor.line, found.start, found.end)
-    return _Subject(workspace, [hit.memory for hit in found.hits], name, where, True)
+    return _Subject(workspace, memories, link.target, where, Target(link, memories=tuple(memories)))
 
 
 @server.about(types.TEXT_DOCUMENT_DEFINITION)
 def definition(params: types.DefinitionParams, document: Document) -> list[types.Location] | None:
     if not (subject := _subject(params, document)):
         return None
-    if subject.is_link:
-        return [server.location(each.file) for each in subject.memories]
+    if subject.target:
+        places = subject.workspace.drafts.destinations(subject.target, server.documents.texts())
+        files = (each for each in places if not os.path.isdir(each.file))
+        return [server.location(each.file, each.lines[0] - 1 if each.lines else 0) for each in files]
     drafts, root = subject.workspace.drafts, subject.workspace.root
     buffer = drafts.read(document.file, document.text)
     spot = buffer and buffer.spot(document.offset(params.position))
@@ -93,8 +120,11 @@ def prepare_rename(
     if not (subject := _subject(params, document)) or len(subject.memories) != 1:
         return None
     memory = subject.memories[0]
-    is_id = "/" not in memory.id and subject.name in (memory.id, memory.ref)
-    return types.PrepareRenamePlaceholder(subject.range, memory.id if is_id else Path(memory.file).stem)
+    if subject.heading:
+        section = find_section(memory.body, subject.heading)
+        return types.PrepareRenamePlaceholder(subject.range, section.name if section else subject.heading)
+    renamer = subject.workspace.drafts.renamer(memory, server.documents.texts())
+    return types.PrepareRenamePlaceholder(subject.range, renamer.present_name(subject.name))
 
 
 @server.about(types.TEXT_DOCUMENT_RENAME)
@@ -103,13 +133,13 @@ def rename(params: types.RenameParams, document: Document) -> types.WorkspaceEdi
         return None
     if len(subject.memories) != 1:
         raise Refused(f"'{subject.name}' names {len(subject.memories)} memories. Correct the link first.")
-    renaming = subject.workspace.drafts.rename(
-        subject.memories[0], subject.name, params.new_name, server.documents.texts()
-    )
-    return _as_edit(renaming)
+    renamer = subject.workspace.drafts.renamer(subject.memories[0], server.documents.texts())
+    if subject.heading:
+        return as_edit(renamer.rename_heading(subject.heading, params.new_name))
+    return as_edit(renamer.rename(subject.name, params.new_name))
 
 
-def _as_edit(renaming: Renaming) -> types.WorkspaceEdit:
+def as_edit(renaming: Renaming) -> types.WorkspaceEdit:
     edits: dict[Document, list[types.TextEdit]] = {}
     for link, text in renaming.edits:
         document = _document(link)

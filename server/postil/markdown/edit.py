@@ -1,8 +1,9 @@
 """The smallest edit of a memory's text: only the spans of the changed values are replaced."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import frontmatter
@@ -12,8 +13,10 @@ from postil.markdown.encoding import decode, line_end, unix_lines
 from postil.markdown.front_matter import Handler, Header, HeaderField, read_header
 from postil.markdown.parse import parse, read_fields
 from postil.markdown.splices import Patch, Splice, column, end_of, rows, spliced
+from postil.model.anchor import Anchor
 from postil.model.errors import BadCall, Refused
 from postil.model.fields import FIELDS
+from postil.model.file_paths import from_package, from_root, package_of
 from postil.model.memory import plain
 from postil.model.problem import Severity
 
@@ -60,6 +63,8 @@ def edit(data: bytes, changes: Mapping[str, Any], body: str | None = None, path:
     if stray and not read_header(text).body_start:
         raise Refused(f"{path}:{stray.line}: {stray.message} The file was left as it is.")
     for name, value in typed(changes).items():
+        if name == "anchors" and value and (package := package_of(path)):
+            value = _as_in_package(package, value, text)
         text = _set(text, name, value, newline, path)
     if body is not None:
         head = text[: read_header(text).body_start]
@@ -70,6 +75,25 @@ def edit(data: bytes, changes: Mapping[str, Any], body: str | None = None, path:
         if unix_lines(text[len(head) :]) != unix_lines(body):
             text = head + unix_lines(body).replace("\n", newline)
     return data if text == decoded.text else decoded.encode(text)
+
+
+def edit_spans(data: bytes, edits: Iterable[tuple[int, int, str]]) -> bytes:
+    """Replace spans of a file's text, whose offsets count each line end as one character. All else stays."""
+    decoded = decode(data)
+    if decoded.lossy:
+        raise Refused("Some of its bytes are not text. Save the file as UTF-8.")
+    pairs = [found.start() - count for count, found in enumerate(re.finditer("\r\n", decoded.text))]
+    moved = [
+        (start + bisect_left(pairs, start), end + bisect_left(pairs, end), new) for start, end, new in edits
+    ]
+    return decoded.encode(spliced(decoded.text, moved))
+
+
+def _as_in_package(package: str, anchors: Iterable[Anchor], text: str) -> tuple[Anchor, ...]:
+    """A package's memory spells its anchors from that package. Those that stay keep their spelling."""
+    present = read_fields(text, read_header(text))[0].get("anchors", ())
+    spelt = {from_root(package, each.at): each.at for each in present}
+    return tuple(each._replace(at=spelt.get(each.at) or from_package(package, each.at)) for each in anchors)
 
 
 def _set(text: str, name: str, value: Any, newline: str, path: str) -> str:

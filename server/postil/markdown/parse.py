@@ -13,6 +13,7 @@ from postil.markdown.front_matter import Header, HeaderField, count_lines, read_
 from postil.markdown.yaml_tree import YamlNode
 from postil.model import values
 from postil.model.fields import FIELDS
+from postil.model.file_paths import from_root, package_of, without_suffix
 from postil.model.memory import SPECIAL_NAMES, Kind, Memory, Scope, Sensitivity
 from postil.model.problem import Fix, Problem, Severity
 
@@ -24,6 +25,7 @@ _REST_OF_LINE = re.compile(r"[ \t]*(#[^\s#][^\r\n]*)")
 _STRAY = (
     r"(?m)\A\+\+\+$|^---\n(?:[\w-]+:.*\n)*?(?:id|kind|status|tags|anchors|sensitivity):.*\n(?:.+\n)*?---$"
 )
+_JSON_HEADER = r'\s*(?:(?:;;;|---json)\s*\{?|\{)\s*"[\w-]+"\s*:'
 _OTHER_TOOLS_KEYS = {"date", "type", "name", "text", "term", "time", "stage", "start", "parents", "authors"}
 
 
@@ -67,7 +69,12 @@ def parse(
         _fail_closed(fields, written[: len(written) - len(body)])
 
     *folders, file_name = name.split("/")
-    stem = name[:-3] if name.lower().endswith(".md") else name
+    stem = without_suffix(name)
+    if package := package_of(path):
+        stem = f"{package}/{stem}"
+        fields["anchors"] = tuple(
+            each._replace(at=from_root(package, each.at)) for each in fields.get("anchors", ())
+        )
     kinds = [_FOLDER_KINDS[each.lower()] for each in folders if each.lower() in _FOLDER_KINDS]
     fields.setdefault("id", stem)
     fields.setdefault("kind", kinds[-1] if kinds else SPECIAL_NAMES.get(name, Kind.LESSON))
@@ -193,8 +200,10 @@ def _as_meant(text: str, entry: HeaderField) -> tuple[Any, str | None]:
 
 
 def _stray_header(text: str) -> int | None:
-    """The line of front matter that is TOML, or has text above it."""
+    """The line of front matter that is JSON or TOML, or has text above it."""
     opening = text[:1000]
+    if re.match(_JSON_HEADER, opening):
+        return 1
     if "\n---\n" not in opening and not opening.startswith("+++"):
         return None
     found = re.search(_STRAY, prose.without_fences(opening))
@@ -203,7 +212,9 @@ def _stray_header(text: str) -> int | None:
 
 def _fail_closed(fields: dict[str, Any], header_text: str) -> None:
     """Return a faulty header's sensitivity: the highest that it names, or secret if that is unreadable."""
-    for key, typed in re.findall(r"(?im)^\W{0,8}(s\w{7,12})\W{0,2}[:=][ \t]*([^\n#]*)", header_text):
+    for key, typed in re.findall(
+        r"(?im)(?:^\W{0,8}|[{,]\s*\")(s\w{7,12})\W{0,2}[:=][ \t]*([^\n#]*)", header_text
+    ):
         if key.lower() == "sensitivity" or _near(key.lower(), ("sensitivity",)):
             try:
                 level = values.choice(Sensitivity, typed)

@@ -1,4 +1,4 @@
-"""A body's structure, by quick scans: code fences, headings, links and conflict markers.
+"""A body's structure, by quick scans: code fences, headings and conflict markers.
 
 Indexing runs these on every file, where a full Markdown parser would cost ten times as much.
 """
@@ -11,21 +11,20 @@ _FENCE = r"(?m)^[ \t>]{0,12}(?:[-*+] +|\d{1,3}[.)] +)?(`{3,}|~{3,})([^\n]*)"
 _HEADING = r"(?m)^ {0,3}(#{1,6})[ \t]+(\S[^\n]*)"
 _UNDERLINED = r"\s*([^\s#>*|`~<-][^\n]{0,200})\n {0,3}(?:={3,6}|={8,}|-{3,})[ \t]*(?:\n|\Z)"
 CODE_SPAN = r"(?<!`)`([^`\n]{1,200})`(?!`)"
-LINK = r"\[\[([^\[\]\n|#]{1,300})(?:#[^\[\]\n|]{0,300})?(?:\|[^\[\]\n]{0,300})?\]\]"
+_INLINE_CODE = (
+    r"(?<![`\\])(`{1,8}+)(?!`)(?:[^\n]|\n(?![ \t]*+(?:[\n#|]|[-*+] |\d+[.)] ))){1,1000}?(?<!`)\1(?!`)"
+    r"|<!--(?s:.*?)(?:-->|\Z)|<(pre|code|script|style)\b[^<>]{0,200}>(?s:.{0,4000}?)</\2>|\$\$[^$]{1,4000}\$\$"
+)
+_INDENTED_CODE = (
+    r"(?m)^(?![-*+] |\d+[.)] |!!!|\?\?\?|===|:|<|\[\^)\S[^\n]*+\n(?:[ \t]*+\n)++"
+    r"((?:(?: {4}|\t)(?![ \t]*+(?:[-*+]|\d+[.)]) )[^\n]*+\n*+)++)"
+)
 _TITLE_LENGTH = 100
 
 
 class Heading(NamedTuple):
     level: int
     text: str
-    start: int
-    end: int
-
-
-class Link(NamedTuple):
-    """A `[[link]]`. `start` and `end` are the offsets of its target."""
-
-    target: str
     start: int
     end: int
 
@@ -45,6 +44,14 @@ def without_fences(body: str) -> str:
             parts.append(_blank(body[position : fence.end()]))
             position, opened = fence.end(), None
     return "".join(parts) + (_blank(body[position:]) if opened else body[position:])
+
+
+def without_code(body: str) -> str:
+    """The body with code, formulas and comments masked by NUL characters, so that offsets still hold."""
+    text = without_fences(body)
+    if "\n\n    " in body or "\n\n\t" in body:
+        text = re.sub(_INDENTED_CODE, lambda found: found[0].removesuffix(found[1]) + _blank(found[1]), text)
+    return re.sub(_INLINE_CODE, lambda code: "\0" * len(code[0]), text)
 
 
 def _blank(text: str) -> str:
@@ -75,14 +82,6 @@ def below_title(body: str, title: str) -> str:
     """The body without the heading that repeats the title."""
     found = re.match(r"\s*#{1,6}[ \t]+([^\n]*)", body[:2000])
     return body[found.end() :] if found and found[1].strip() == title else body
-
-
-def links(body: str) -> list[Link]:
-    """`[[target]]`, `[[target#heading]]` and `[[target|label]]`, outside code."""
-    if "[[" not in body:
-        return []
-    prose = re.sub(CODE_SPAN, lambda code: " " * len(code[0]), without_fences(body))
-    return [Link(found[1].strip(), *found.span(1)) for found in re.finditer(LINK, prose) if found[1].strip()]
 
 
 def code_names(text: str) -> set[str]:

@@ -3,6 +3,9 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from postil.model.links import Link
+from postil.model.results import Hit
+
 TITLE = "Title"
 """Stands for the title in a template."""
 
@@ -21,6 +24,12 @@ class Span(NamedTuple):
     text: str
     start: int
     end: int
+    link: Link | None = None
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """Where the cursor counts as on it. For a link, that takes in its brackets and its label."""
+        return self.link.extent if self.link else (self.start, self.end)
 
 
 class CompletionKind(StrEnum):
@@ -49,6 +58,18 @@ class Completions(NamedTuple):
     candidates: list[Completion]
     searched: bool = False
     """They were found for what is typed so far, so more typing needs new ones."""
+
+
+class Destination(NamedTuple):
+    """One place that a link leads to. Lines count from 1."""
+
+    file: str
+    lines: tuple[int, int] | None
+    """None if the link's heading is not there."""
+    hit: Hit | None = None
+    """The memory, cut down to the section that the link names."""
+    text: str = ""
+    """For any other file, what it says there."""
 
 
 class Backlink(NamedTuple):

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from postil.model.anchor import Anchor
+from postil.model.file_paths import package_of
 from postil.model.problem import Problem
 from postil.model.times import iso
 
@@ -187,6 +188,11 @@ class Memory:
     def ref(self) -> str:
         """The name to pass to commands."""
         return f"{self.scope}:{self.id}"
+
+    @property
+    def package(self) -> str:
+        """The folder of a monorepo whose own `.postil/` holds it, or nothing."""
+        return package_of(self.path)
 
     @property
     def is_instructions(self) -> bool:

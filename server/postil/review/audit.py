@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 from postil.library.library import Library
+from postil.library.linking import Linking
 from postil.model.anchor import Finding
 from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem
 from postil.review.catalog import Catalog
+from postil.review.moved_links import MovedLinks
 from postil.review.rules import Inspection
 from postil.store.files import saved_text
 from postil.store.shelf import read_all
@@ -32,7 +34,8 @@ class Audit:
                 memories, problems = read_all(shelf)
                 known += memories
                 self.unread += problems if shelf.scope is not Scope.TEAM else ()
-        self.catalog = Catalog(library.root, known, library.clock())
+        files = library.part(Linking).files(fresh=True)
+        self.catalog = Catalog(files, known, library.clock(), MovedLinks(scopes))
         self.memories = [each for each in known if each.scope is not Scope.TEAM]
         # File by file, because only a few stay parsed.
         anchors = {

@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from difflib import get_close_matches
 from functools import cached_property
-from pathlib import Path
 
+from postil.library.link_files import LinkFiles
+from postil.library.linking import known_in
+from postil.library.links import Known, Resolver
 from postil.library.references import Directory, Name
 from postil.library.versions import Chains, Versions, successions
 from postil.library.view import View
 from postil.model.anchor import Anchor, Finding
 from postil.model.in_force import counted, why_unjudged
 from postil.model.memory import Memory
+from postil.review.moved_links import MovedLinks
 from postil.search.schema import Facet
 
 _SUGGESTIONS = 25
@@ -22,13 +25,28 @@ _SUGGESTIONS = 25
 class Catalog:
     """Looks up names and versions among memories read from their files, with no index."""
 
-    def __init__(self, root: Path | None, memories: Sequence[Memory], present: datetime) -> None:
-        self.root, self.memories, self.present = root, memories, present
+    def __init__(
+        self, files: LinkFiles, memories: Sequence[Memory], present: datetime, moved_links: MovedLinks
+    ) -> None:
+        self.root, self.memories, self.present = files.root, memories, present
+        self.files, self.moved_links = files, moved_links
         self._directory = Directory(memories)
         self._suggested = 0
 
     def candidates(self, name: Name) -> list[Memory]:
         return self._directory.candidates(name)
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        known = Known(
+            lambda name, _: self.candidates(name), self._directory.labelled, self._directory.in_file
+        )
+        return Resolver(self.root, known, self.files)
+
+    def may_suggest(self) -> bool:
+        """Count one more search for what a dead name may have meant, and say whether it is still affordable."""
+        self._suggested += 1
+        return self._suggested <= _SUGGESTIONS
 
     def names(self) -> Iterable[str]:
         return self._directory.by_key
@@ -48,8 +66,7 @@ class Catalog:
 
     def nearest(self, target: str, origin: Memory) -> str | None:
         """The name that `target` may be a misspelling of."""
-        self._suggested += 1
-        if self._suggested > _SUGGESTIONS:
+        if not self.may_suggest():
             return None
         word = target.lower().replace(" ", "-")
         alike = (
@@ -97,9 +114,21 @@ class Catalog:
 class BufferCatalog(Catalog):
     """A catalog of one memory's unsaved text, among the indexed memories."""
 
-    def __init__(self, view: View, buffer: Memory, present: datetime) -> None:
-        super().__init__(view.root, [buffer], present)
+    def __init__(
+        self, view: View, files: LinkFiles, buffer: Memory, present: datetime, moved_links: MovedLinks
+    ) -> None:
+        super().__init__(files, [buffer], present, moved_links)
         self._view = view
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        saved, typed, file = known_in(self._view), self._directory, self.memories[0].file
+        known = Known(
+            lambda name, _: self.candidates(name),
+            lambda label: [*typed.labelled(label), *(m for m in saved.labelled(label) if m.file != file)],
+            lambda path: typed.in_file(path) or saved.in_file(path),
+        )
+        return Resolver(self.root, known, self.files)
 
     def candidates(self, name: Name) -> list[Memory]:
         saved = (each for each in self._view.candidates([name]) if each.file != self.memories[0].file)

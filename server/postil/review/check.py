@@ -5,13 +5,16 @@ from collections.abc import Callable, Iterator
 
 from postil.authoring.author import Author
 from postil.library.library import Library
+from postil.markdown.edit import edit_spans
 from postil.model.errors import Denied, Refused
 from postil.model.memory import Memory
 from postil.model.problem import Problem, Severity
 from postil.model.report import Change, Report
-from postil.review.audit import Audit
+from postil.review import link_rules
+from postil.review.audit import Audit, text_of
 from postil.review.branch_changes import Changes
 from postil.review.fixes import anchor_edits, mended_anchors, resolved
+from postil.review.link_rules import LinkInspection
 from postil.review.merge_base import MergeBase, fork_point
 from postil.store import writes
 from postil.store.scopes import FOLDER
@@ -46,7 +49,7 @@ class Checker:
                 failures.append(Problem(memory.path, 1, Severity.ERROR, "not-fixed", f"Not fixed: {refusal}"))
                 return []
 
-        for mend in (self._resolve, self._reanchor) if fix else ():
+        for mend in (self._resolve, self._relink, self._reanchor) if fix else ():
             troubled = [
                 m for m in audit.memories if not m.source and (not earlier or earlier.brought_about(m))
             ]
@@ -81,6 +84,20 @@ class Checker:
             self._library.saved([result.file])
             if not result.conflicted:
                 yield Change(result, "resolved", f"a conflict of pins; now `git add {result.path}`")
+
+    def _relink(self, memory: Memory, audit: Audit) -> Iterator[Change]:
+        if not any(each.code in link_rules.CODES for each in audit.problems[memory.uid]):
+            return
+        inspection = LinkInspection(memory, text_of(memory), audit.catalog)
+        if edits := inspection.edits():
+            self._library.caller.require_writer(memory.scope)
+            folder, name = self._scopes.locate(memory)
+            writes.rewrite(
+                self._scopes.home, folder, name, lambda old: edit_spans(old, edits), memory.revision
+            )
+            self._library.saved([memory.file])
+            for old, new in dict.fromkeys((each.link.target, each.spelling) for each in inspection.mends()):
+                yield Change(memory, "relinked", f"{old} to {new}")
 
     def _reanchor(self, memory: Memory, audit: Audit) -> Iterator[Change]:
         is_damaged = any(

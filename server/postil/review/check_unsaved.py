@@ -8,8 +8,10 @@ from pathlib import Path
 
 from postil.editing.buffers import Buffers
 from postil.library.library import Library
+from postil.library.linking import Linking
 from postil.library.view import View
-from postil.markdown.edit import edit
+from postil.markdown.edit import edit, edit_spans
+from postil.markdown.encoding import unix_lines
 from postil.markdown.parse import parse
 from postil.model import limits
 from postil.model.anchor import Anchor, Finding
@@ -18,7 +20,11 @@ from postil.model.memory import Memory
 from postil.model.problem import Problem, Severity
 from postil.review.catalog import BufferCatalog
 from postil.review.fixes import anchor_edits, mended_anchors, resolved
+from postil.review.link_rules import LinkInspection
+from postil.review.moved_links import MovedLinks
 from postil.review.rules import Inspection
+from postil.store import files
+from postil.store.cache import Memo
 from postil.store.files import saved_text
 
 _SEARCH_SECONDS = 2
@@ -28,6 +34,7 @@ _SEARCH_SECONDS = 2
 class UnsavedCheck:
     def __init__(self, library: Library) -> None:
         self._library, self._scopes = library, library.scopes
+        self._moved_links = Memo[MovedLinks]()
         self._followed = lru_cache(maxsize=256)(
             lambda found, _: library.code.judge(found.anchor, follow=True)
         )
@@ -40,7 +47,7 @@ class UnsavedCheck:
             return [Problem(buffer.path, 1, Severity.ERROR, "limit", message)]
 
         def inspected(view: View) -> list[Problem]:
-            catalog = BufferCatalog(view, buffer, self._library.clock())
+            catalog = self._catalog(view, buffer)
             findings = catalog.findings(buffer, partial(self._judge_quickly, buffer))
             found = Inspection(buffer, text, catalog).problems(findings, self._scopes.config.check)
             # Until the first index is whole, a link may only seem dead.
@@ -55,11 +62,20 @@ class UnsavedCheck:
             text = (data := resolved(data, code) or data).decode()
             buffer = self._buffer(file, text)
         if buffer:
-            catalog = self._library.ask(lambda view: BufferCatalog(view, buffer, self._library.clock()))
+            catalog = self._library.ask(lambda view: self._catalog(view, buffer))
+            if edits := LinkInspection(buffer, unix_lines(text), catalog).edits():
+                text = (data := edit_spans(data, edits)).decode()
             mended = mended_anchors(catalog.findings(buffer, partial(code.judge, follow=True)), code)
             with contextlib.suppress(Refused):
-                return edit(data, anchor_edits(buffer, mended)).decode() if mended else text
+                return edit(data, anchor_edits(buffer, mended), path=buffer.path).decode() if mended else text
         return text
+
+    def _catalog(self, view: View, buffer: Memory) -> BufferCatalog:
+        """Git is asked about renames once for each state of the files, and not at each keystroke."""
+        library, git = self._library, self._scopes.git
+        state = view, git and (git.stamps(), files.stamp(git.folder / "index"))
+        moved_links = self._moved_links.get(state, lambda: MovedLinks(self._scopes))
+        return BufferCatalog(view, library.part(Linking).files(), buffer, library.clock(), moved_links)
 
     def _buffer(self, file: str | Path, text: str) -> Memory | None:
         path = os.path.join(self._library.root or "", file)

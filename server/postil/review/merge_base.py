@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from postil.anchors.code import Code
+from postil.library.link_files import LinkFiles
 from postil.markdown.encoding import decode, unix_lines
 from postil.markdown.parse import parse
 from postil.model import limits, values
@@ -15,8 +16,10 @@ from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.errors import BadCall, Refused
 from postil.model.memory import CheckLevel, Memory, Scope
 from postil.model.problem import Problem
+from postil.review import link_rules
 from postil.review.audit import Audit, text_of
 from postil.review.catalog import Catalog
+from postil.review.moved_links import MovedLinks
 from postil.review.rules import Inspection
 from postil.store.git import Git
 from postil.store.scopes import FOLDER
@@ -67,7 +70,9 @@ class MergeBase:
         same = [each for each in audit.catalog.memories if not self._status(each)]
         touched = [each for each in audit.memories if self._status(each)]
         earlier = [*self._own(), *self._linked(touched)]
-        self.catalog = Catalog(git.root, [*same, *earlier], audit.catalog.present)
+        scopes = audit.catalog.files.scopes
+        files, moved_links = LinkFiles(scopes, lambda: self.code), MovedLinks(scopes, commit)
+        self.catalog = Catalog(files, [*same, *earlier], audit.catalog.present, moved_links)
         self.before = {each.uid: each for each in same}
         """Each memory's earlier self, by its present uid."""
         self.removed = self._pair(touched, earlier)
@@ -173,5 +178,5 @@ class MergeBase:
 def _essence(problem: Problem, rows: list[str]) -> tuple[object, ...]:
     """What stays the same of a problem as lines shift and files are renamed."""
     row = "".join(rows[problem.line - 1 : problem.line]).strip()
-    about = problem.message.partition(". ")[0] if problem.code == "dead-link" else row
+    about = problem.message.partition(". ")[0] if problem.code in link_rules.CODES else row
     return problem.code, problem.severity, problem.anchor or about

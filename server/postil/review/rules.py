@@ -5,16 +5,18 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
-from postil.markdown import prose
 from postil.markdown.credentials import find_credentials
 from postil.markdown.encoding import unix_lines
 from postil.markdown.front_matter import read_header
 from postil.markdown.spans import find_value
 from postil.model import params
 from postil.model.anchor import Drift, Finding
-from postil.model.memory import CheckLevel, Kind, Memory, Scope
+from postil.model.file_paths import from_package
+from postil.model.memory import CheckLevel, Kind, Memory
 from postil.model.problem import Fix, Problem, Severity
+from postil.review import near_anchors
 from postil.review.catalog import Catalog
+from postil.review.link_rules import LinkInspection
 
 _WEIGHTY_KINDS = (Kind.CONVENTION, Kind.DECISION, Kind.PLAYBOOK)
 _WEIGHTY_IMPACT = 0.7
@@ -42,7 +44,11 @@ class Inspection:
         if memory.source:
             found = [each._replace(severity=Severity.WARNING) for each in found]
         elif not memory.conflicted:
-            found += (*self._identity(), *self._links(), *self._params())
+            found += (
+                *self._identity(),
+                *LinkInspection(memory, self._text, self._catalog).problems(),
+                *self._params(),
+            )
         elif re.search(r"(?m)^<{7}.*\n\s*(?:pin|verified):", self._text):
             hint = " If only pins and `verified` differ, resolve the code, then run `postil check --fix`."
             found[0] = found[0]._replace(message=found[0].message + hint)
@@ -64,33 +70,6 @@ class Inspection:
             message = f"A cycle: it supersedes {loop}. Keep `supersedes` in the newer memory alone."
             yield self._problem(self._line_of("supersedes"), Severity.ERROR, "supersession-cycle", message)
 
-    def _links(self) -> Iterator[Problem]:
-        memory = self._memory
-        body = len(self._text) - len(memory.body)
-        targets = [(each, self._line_of("supersedes", each), "") for each in memory.supersedes]
-        # `[[ -f x ]]` is shell, not a link.
-        links = (each for each in prose.links(memory.body) if memory.body[each.start] != " ")
-        targets += ((each.target, self._line(body + each.start), "[[") for each in links)
-        # A shared memory's other readers do not have this user's personal ones.
-        named = {
-            target: [
-                m for m in self._catalog.linked(target, memory) if m.scope.reach or not memory.scope.reach
-            ]
-            for target in {each[0] for each in targets}
-        }
-        for target, line, opening in targets:
-            if len(named[target]) > 1 and len({each.ref for each in named[target]}) > 1:
-                paths = ", ".join(each.path for each in named[target][:5])
-                message = f"'{target}' could mean {paths}. Give an id or a longer path."
-                yield self._problem(line, Severity.WARNING, "ambiguous-link", message)
-            # Only those who have joined a team can tell what it holds.
-            elif not named[target] and not target.startswith(f"{Scope.TEAM}:"):
-                meant = self._catalog.nearest(target, memory)
-                remedy = f"Did you mean '{meant}'?" if meant else "Correct the name or remove it."
-                message = f"No {'shared ' * bool(memory.scope.reach)}memory is called '{target}'. {remedy}"
-                fix = Fix(f"Change to {meant}", opening + target, opening + meant) if meant else None
-                yield self._problem(line, Severity.WARNING, "dead-link", message)._replace(fix=fix)
-
     def _params(self) -> Iterator[Problem]:
         for param in self._memory.params if self._memory.kind is Kind.PLAYBOOK else ():
             if message := params.fault(param):
@@ -102,9 +81,13 @@ class Inspection:
             if (level := level_of(memory, found.drift, default)) is CheckLevel.OFF:
                 continue
             at, moved = found.anchor.at, found.moved_to if found.drift is Drift.MOVED else None
-            line = self._line_of("anchors", at)
-            fix = Fix(f"Change to {moved}", at, moved) if moved and not memory.source else None
-            message = _explained(memory, found)
+            typed, message = from_package(memory.package, at), _explained(memory, found)
+            line = self._line_of("anchors", typed)
+            is_lost = found.drift is Drift.MISSING and not memory.source and self._catalog.may_suggest()
+            near = near_anchors.nearest(self._catalog.files.code, found.anchor) if is_lost else None
+            meant = from_package(memory.package, moved or near or "") if moved or near else None
+            fix = Fix(f"Change to {meant}", typed, meant) if meant and not memory.source else None
+            message += f" Did you mean {meant}?" if near else ""
             yield Problem(memory.path, line, Severity(level), f"anchor-{found.drift}", message, at, fix)
 
     def _problem(self, line: int, severity: Severity, code: str, message: str) -> Problem:

@@ -12,7 +12,7 @@ from typing import Any
 
 import tantivy
 
-from postil.markdown import mentions, prose, titles
+from postil.markdown import links, mentions, names, prose, tags, titles
 from postil.model.anchor import Anchor
 from postil.model.commits import ORIGIN
 from postil.model.in_force import opening, status_of
@@ -32,7 +32,7 @@ from postil.model.problem import Fix, Problem, Severity
 from postil.model.times import UNKNOWN_TIME, micros
 from postil.search import analysis
 
-VERSION = 9
+VERSION = 10
 """Part of each index's path. Raise it whenever a file would be parsed, analysed or stored differently."""
 
 _SHORT_NOTE = 600
@@ -44,11 +44,15 @@ class Facet(StrEnum):
     ID = "id"
     NAME = "name"
     """The file's name without `.md`, in lower case."""
+    LABEL = "label"
+    """A title or an alias, folded."""
+    AUTHOR = "author"
     PATH = "path"
     SCOPE = "scope"
     KIND = "kind"
     STATUS = "status"
     TAG = "tag"
+    """A tag of the front matter or the body, or one that such a tag lies below."""
     TOPIC = "topic"
     SOURCE = "source"
     """The convention of another tool's file, or `postil` for a memory of its own."""
@@ -59,7 +63,7 @@ class Facet(StrEnum):
     CODE_NAME = "code"
     """An identifier in backticks, dotted in full and by its last name; or the name of a mentioned file."""
     LINK = "link"
-    """A target of a `[[link]]` or of `supersedes`, as written."""
+    """The target of a link in any form, as written."""
     ORIGIN = "origin"
     """Only of a memory that was made from a commit."""
     PLAYBOOK = "playbook"
@@ -172,13 +176,17 @@ def _facets(memory: Memory) -> Iterator[tuple[Facet, str]]:
     yield Facet.FLAG, Flag.ALL
     yield Facet.ID, memory.id
     yield Facet.PATH, memory.path
-    yield Facet.NAME, memory.path.replace("\\", "/").rpartition("/")[2].casefold().removesuffix(".md")
+    yield Facet.NAME, names.file_name(memory.path)
+    for label in names.labels(memory):
+        yield Facet.LABEL, label
+    if memory.author:
+        yield Facet.AUTHOR, memory.author.casefold()
     yield Facet.SCOPE, memory.scope
     yield Facet.KIND, memory.kind
     yield Facet.SOURCE, (memory.source or "postil").casefold()
     yield Facet.STATUS, status_of(memory)
-    for tag in memory.tags:
-        yield Facet.TAG, tag.casefold()
+    for tag in tags.with_parents(memory):
+        yield Facet.TAG, tag
     if memory.topic:
         yield Facet.TOPIC, memory.topic.casefold()
     if memory.origin and memory.origin.startswith(ORIGIN):
@@ -196,7 +204,7 @@ def _facets(memory: Memory) -> Iterator[tuple[Facet, str]]:
             yield Facet.FLAG, Flag.GLOB
     for name in prose.code_names(memory.text) | mentions.file_names(memory.text):
         yield Facet.CODE_NAME, name
-    for target in (*memory.supersedes, *(link.target for link in prose.links(memory.body))):
+    for target in links.targets(memory):
         yield Facet.LINK, target
     if memory.symptoms:
         yield Facet.FLAG, Flag.SYMPTOMS

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from postil.model import limits
+from postil.model.file_paths import is_markdown
 from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem, Severity
 from postil.store import files
@@ -51,7 +52,7 @@ class Shelf(Protocol):
 
 
 class Folder:
-    """A scope's folder: every `*.md` below it, except `README.md`, `templates/` and dot-folders."""
+    """A scope's folder: every Markdown file below it, except `README.md`, `templates/` and dot-folders."""
 
     def __init__(self, scope: Scope, folder: Path, root: Path | None = None) -> None:
         self.scope, self.folder, self.root = scope, folder, root
@@ -124,7 +125,7 @@ class Folder:
     def _may_follow(self, link: str) -> bool:
         """A link must not make a memory of `.env`, nor of all the workspace."""
         real = Path(os.path.realpath(link))
-        fits = real not in self.folder.parents if real.is_dir() else real.suffix.lower() == ".md"
+        fits = real not in self.folder.parents if real.is_dir() else is_markdown(real.name)
         return fits and self.reaches(link)
 
 

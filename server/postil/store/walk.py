@@ -5,12 +5,15 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 
+from postil.model.file_paths import SUFFIXES
 from postil.store.files import Stamp, stamp_of
+
+_READMES = frozenset(f"readme{suffix}" for suffix in SUFFIXES)
 
 
 def is_memory(file_name: str) -> bool:
     name = file_name.lower()
-    return name[-3:] == ".md" and name != "readme.md"
+    return name.endswith(SUFFIXES) and name not in _READMES
 
 
 class PlaybookRun:

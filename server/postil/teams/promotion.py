@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from postil.library.library import Library
 from postil.library.view import View
-from postil.markdown import prose
+from postil.markdown import links
 from postil.markdown.credentials import find_credentials
 from postil.markdown.encoding import decode, unix_lines
 from postil.model.errors import Refused
@@ -161,7 +161,9 @@ class Promoter:
     def _loose_ends(self) -> tuple[str, ...]:
         """Names in the memory that its new readers cannot follow."""
         memory = self._memory
-        targets = dict.fromkeys([*(link.target for link in prose.links(memory.body)), *memory.supersedes])
+        targets = dict.fromkeys(
+            [*(link.target for link in links.links(memory.body) if link.target), *memory.supersedes]
+        )
 
         def loose(view: View) -> tuple[str, ...]:
             return tuple(
