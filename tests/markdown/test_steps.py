@@ -21,7 +21,7 @@ def outline(body):
         ("1. One\n\n```bash\na\n```\n2. Two", [("One", "a"), ("Two",)]),
         ("1. One\n\t```sh\n\ta\n\t```", [("One", "a")]),
         ("1. ```sh\n   a\n   ```", [("Command", "a")]),
-        ("# T\n1. One\n## Rollback\n```sh\nundo\n```", [("One",)]),
+        ("# T\n1. One\n## Rollback\n```sh\nundo\n```", [("One",), ("Rollback", "undo")]),
         ("# T\nIntro\n## A\ntext\n## B\n### C ##\n~~~sh\nc\n~~~", [("A",), ("C", "c")]),
         ("# A\n# B", [("A",), ("B",)]),
         ("T\n===\nA\n---\ntext\n\nB\n---\n", [("A",), ("B",)]),

@@ -1,32 +1,29 @@
-"""`postil run`: a playbook's steps, one question at a time."""
+"""`postil run`: a playbook's steps, one question at a time. The core says what is next; this shows it, and asks."""
 
 import contextlib
-import getpass
-import sys
+import os
 import textwrap
 
 import click
 
 from postil.cli.output import line, paint, warn
+from postil.cli.run_questions import Stopped, ask, choose, discard_typeahead, value
 from postil.markdown.prose import below_title
 from postil.markdown.shell import placeholders
-from postil.model.escape import visible
-from postil.model.memory import Param
+from postil.model.escape import command, visible
 from postil.model.params import is_secret
-from postil.model.run import Run, Step, StepState
+from postil.model.run import BlockState, Launch, Run, Step
 from postil.workspace import Workspace
 
 _MARKS = {
-    StepState.PENDING: ("○", None),
-    StepState.DONE: ("✓", "green"),
-    StepState.SKIPPED: ("–", "yellow"),
-    StepState.FAILED: ("✗", "red"),
+    BlockState.PENDING: ("○", None),
+    BlockState.DONE: ("✓", "green"),
+    BlockState.SKIPPED: ("–", "yellow"),
+    BlockState.FAILED: ("✗", "red"),
+    BlockState.RUNNING: ("▶", "cyan"),
+    BlockState.INTERRUPTED: ("!", "red"),
 }
-_BY_HAND = {"done": StepState.DONE, "skip": StepState.SKIPPED}
-
-
-class _Stopped(Exception):
-    """The person said to stop."""
+_BY_HAND = {"done": BlockState.DONE, "skip": BlockState.SKIPPED}
 
 
 def outline(run: Run) -> str:
@@ -34,10 +31,10 @@ def outline(run: Run) -> str:
     rows = [
         f"{paint(line(run.playbook.title), bold=True)}  {paint(f'{line(run.playbook.path)} · {state}', dim=True)}"
     ]
-    rows += (
-        f"  {paint(*_MARKS[each])} {step.number}. {_title(step)}"
-        for step, each in zip(run.steps, run.states, strict=True)
-    )
+    for step in run.steps:
+        words = ", ".join(filter(None, ("optional" if step.optional else "", run.activity(step))))
+        remark = paint(f" ({words})", dim=True) if words else ""
+        rows.append(f"  {paint(*_MARKS[run.state_of(step)])} {step.number}. {_title(step)}{remark}")
     return "\n".join(rows)
 
 
@@ -45,137 +42,193 @@ class PlaybookRun:
     """A run in the terminal. It keeps to the playbook as it was read, even if a step switches branches."""
 
     def __init__(self, workspace: Workspace, run: Run) -> None:
-        self._runs, self._run = workspace.runs, run
+        self._runs, self._run, self._root = workspace.runs, run, str(workspace.root or os.getcwd())
+        self._again = f"`{self._command()}` resumes here."
 
-    def through(self, given: dict[str, str], restart: bool) -> int:
-        """The exit status: 1 if a step failed or the input ended."""
-        run = self._runs.ready(self._run, restart=restart)
-        playbook, again = run.playbook, f"`postil run {line(run.playbook.id)}` resumes here."
-        click.echo(outline(run))
-        if run.warning:
-            warn(run.warning, "warning")
-        opening = "\n".join(playbook.body.split("\n")[: run.steps[0].line - playbook.body_line])
-        if not run.active and (opening := below_title(opening, playbook.title).strip()):
-            click.echo(f"\n{visible(opening)}")
+    def through(
+        self, given: dict[str, str], restart: bool, first: int | None = None, only: int | None = None
+    ) -> int:
+        """Take the steps that remain, or `only` one. The exit status is 1 if a step failed or the input ended."""
         try:
-            asked = {p.name: _value(p) for p in playbook.params if p.name not in {*given, *run.params}}
-            run = self._runs.start(run, given | asked, resume=not restart)
-            terminal = self._terminal = self._runs.terminal(run)
-            for step in run.remaining:
-                state = self._take(run, step)
-                run = self._runs.mark(run, step.number, state, terminal.folder if state.settled else None)
-                if state is StepState.FAILED:
-                    warn(f"Step {step.number} failed, so the run stops. {again}", "error")
-                    return 1
-        except _Stopped:
-            click.echo(f"Stopped. {again}")
+            self._start(given, restart, first, only)
+            if only:
+                return 0 if self._take_alone(self._run.steps[only - 1]) else 1
+            while self._run.remaining:
+                if not self._take(step := self._run.remaining[0]):
+                    return self._recover(step)
+        except Stopped:
+            click.echo(f"Stopped. {self._again}")
             return 0
         except EOFError:
             click.echo()
-            warn(f"The input ended with no answer, so the run stops. {again}", "error")
+            warn(f"The input ended with no answer, so the run stops. {self._again}", "error")
             return 1
-        left = f" It left the private checkpoint {run.checkpoint}." if run.checkpoint else ""
-        click.echo(f"\n{paint('Finished', 'green', bold=True)} {line(playbook.title)}.{left}")
+        self._finish()
         return 0
 
-    def _take(self, run: Run, step: Step) -> StepState:
-        click.echo(
-            f"\n{paint(f'Step {step.number} of {len(run.steps)}', 'magenta', bold=True)}  {paint(_title(step), bold=True)}"
-        )
-        rows = step.text.split("\n")
-        shown = 0 if step.title.endswith("…") else 1
-        while shown < len(rows) and (row := rows[shown].strip()) and f" {row} " in f"{step.title} ":
-            shown += 1  # The title has these lines already.
-        states = []
-        for number, block in enumerate(step.blocks, 1):
-            _prose(rows[shown : block.line - step.line])
-            shown = block.end - step.line + 1
-            states.append(self._offer(run, step, number))
-            if StepState.FAILED in states:
-                return StepState.FAILED
-        _prose(rows[shown:])
-        if not states:
-            return _BY_HAND[_choose("Done?", "done", "skip", default="done")]
-        return StepState.DONE if StepState.DONE in states else StepState.SKIPPED
+    def _start(self, given: dict[str, str], restart: bool, first: int | None, only: int | None) -> None:
+        last = self._runs.ready(self._run)
+        run = self._run = self._runs.ready(last, restart=restart)
+        if only and not (restart or given) and last.finished and last.steps[only - 1].optional:
+            self._run = last
+            return
+        click.echo(outline(run))
+        if run.warnings:
+            warn(run.warnings, "warning")
+        changed = [
+            name for name in given if run.params.get(name, given[name]) != given[name] and not is_secret(name)
+        ]
+        if changed and any(each is not BlockState.PENDING for each in map(run.state_of, run.steps)):
+            was = ", ".join(f"{name}={line(run.params[name])}" for name in changed)
+            click.echo(f"\nThe run under way has {was}, and its ticks were earned with that.")
+            restart = choose("Start a new run?", "restart", "go on with these ticks")[0] == "restart"
+            given = dict(run.params) | given
+        opening = "\n".join(run.playbook.body.split("\n")[: run.steps[0].line - run.playbook.body_line])
+        if not run.active and (opening := below_title(opening, run.playbook.title).strip()):
+            click.echo(f"\n{visible(opening)}")
+        lacking = (each for each in run.playbook.params if each.name not in {*given, *run.params})
+        asked = {each.name: value(*each, each.default is None) for each in lacking}
+        self._run = self._runs.start(run, given | asked, resume=not restart, first=first)
 
-    def _offer(self, run: Run, step: Step, number: int) -> StepState:
-        """Show one block, and run that very text on a yes."""
-        terminal = self._terminal
-        script, params, warning = self._runs.command(run, step.number, number)
-        rows = [f"{paint('│', dim=True)} {paint(row, 'cyan')}" for row in script.split("\n")]
-        rows += [paint(f"in {line(terminal.folder)}", dim=True)] if terminal.folder != "." else []
-        for param in run.playbook.params:
-            value = terminal.environment.get(param.name, params[param.name])
-            shown = "(hidden)" if is_secret(param.name) and value != param.default else visible(value)
-            rows.append(paint(f"{param.name}={shown}", dim=True))
-        click.echo("".join(f"\n  {row}" for row in rows))
-        if warning:
-            warn(warning, "warning")
-        if blanks := placeholders(script):
-            warn(f"Fill in {', '.join(blanks)} and run it yourself, then answer d.")
+    def _finish(self) -> None:
+        run = self._run
+        _prose(self._text_after(run.steps[-1], None))
+        left = f" It left the private checkpoint {run.checkpoint}." if run.checkpoint else ""
+        click.echo(f"\n{paint('Finished', 'green', bold=True)} {line(run.playbook.title)}.{left}")
+        if run.passed_over:
+            click.echo(f"{run.passed_over} `{self._command(step='N')}` takes one step.")
+        for doubt in run.doubts:
+            warn(doubt, "warning")
+        click.echo(f"`{self._command(log=True)}` prints the log.")
+
+    def _take_alone(self, step: Step) -> bool:
+        """Take a step on request, with all its blocks, and then the rest of its optional section."""
+        was_active, steps = self._run.active, self._run.steps
+        if self._run.states[step.number - 1].settled:
+            self._run = self._runs.mark(self._run, step.number, BlockState.PENDING)
+        for each in [
+            step,
+            *(each for each in steps[step.number :] if step.group and each.group == step.group),
+        ]:
+            if not self._take(each, optional_too=True):
+                warn(f"Step {each.number} failed.", "error")
+                return False
+        if was_active and self._run.finished:
+            self._finish()
+        return True
+
+    def _take(self, step: Step, optional_too: bool = False) -> bool:
+        """Offer a step's blocks one by one. Return False as soon as one fails."""
+        steps = self._run.steps
+        if step.number > 1:
+            _prose(self._text_after(steps[step.number - 2], step))
+        place = paint(f"Step {step.number} of {len(steps)}", "magenta", bold=True)
+        click.echo(f"\n{place}  {paint(_title(step), bold=True)}")
+        for number in range(1, len(step.blocks) + 1):
+            if self._run.block_states[step.number - 1][number - 1].settled:
+                continue
+            if number not in step.required and not optional_too:
+                _prose(step.prose(number))
+                click.echo(
+                    paint(
+                        f"\n  Passed over as optional. `{self._command(step=step.number)}` offers it.",
+                        dim=True,
+                    )
+                )
+            elif not self._offer(step, number):
+                return False
+        _prose(step.prose(len(step.blocks) + 1))
+        if not step.blocks:
+            answer, note = choose("Done?", "done", "skip", default="done")
+            self._run = self._runs.mark(self._run, step.number, _BY_HAND[answer], note=note)
+        return True
+
+    def _offer(self, step: Step, number: int) -> bool:
+        """Show one block, and run that very text on a yes. Return False if it fails."""
+        runs, values = self._runs, dict[str, str]()
+        while not (launch := runs.prepare(self._run, step.number, number, values)).script:
+            values |= {each.name: value(*each[:4]) for each in launch.needs}
+        self._show(launch)
+        source = next((each.source for each in launch.needs if each.source), None)
+        again = [f"again from {source.title}"] if source else []
         of = f" ({number} of {len(step.blocks)})" if len(step.blocks) > 1 else ""
-        if (answer := _choose(f"Run this{of}?", "yes", "done by hand", "skip")) != "yes":
-            return _BY_HAND[answer]
-        for name in terminal.unset(script):
-            if value := _value(Param(name, "the command reads it, and it is not set", "")):
-                terminal.environment[name] = value
-        status = terminal.run(script, step.blocks[number - 1].language)
-        _discard_typeahead()
+        yes = "yes, with values that I give" if source else "yes"
+        answer, note = choose(f"Run this{of}?", yes, *again, "done by hand", "skip")
+        if answer in _BY_HAND:
+            self._run = runs.mark(self._run, step.number, _BY_HAND[answer], block=number, note=note)
+            return True
+        if source and answer == "again":
+            return self._offer(self._run.steps[source.step - 1], source.block or 1) and self._offer(
+                step, number
+            )
+        while launch.needs:
+            values |= {each.name: value(*each[:4]) for each in launch.needs}
+            launch = runs.prepare(self._run, step.number, number, values)
+        self._run, status = runs.execute(self._run, launch)
+        discard_typeahead()
         if status:
             click.echo(paint(f"Exit status {status}.", "red"))
-        return StepState.FAILED if status else StepState.DONE
+        return not status
+
+    def _show(self, launch: Launch) -> None:
+        _prose(launch.prose)
+        rows = [f"{paint('│', dim=True)} {paint(row, 'cyan')}" for row in launch.script.split("\n")]
+        folder = os.path.relpath(launch.cwd, self._root) if launch.cwd.startswith(self._root) else launch.cwd
+        rows += [paint(f"in {line(folder)}", dim=True)] if folder != "." else []
+        rows += (paint(each, dim=True) for each in launch.shown)
+        click.echo("".join(f"\n  {row}" for row in rows))
+        if launch.warning:
+            warn(launch.warning, "warning")
+        if placeholders(launch.script):
+            warn("Fill in the blanks and run it yourself, then answer d.")
+        for need in (each for each in launch.needs if each.source):
+            warn(f"${need.name} is not set in this shell: {need.description}.", "warning")
+
+    def _recover(self, failed: Step) -> int:
+        """After a failure, offer the playbook's rollbacks and remedies. Nothing is taken unasked."""
+        failed = next((each for each in self._run.steps if self._run.state_of(each).went_wrong), failed)
+        what = "was interrupted" if self._run.activity(failed) else "failed"
+        warn(f"Step {failed.number} {what}, so the run stops. {self._again}", "error")
+        with contextlib.suppress(Stopped, EOFError):
+            while offers := self._run.recovery:
+                click.echo(f"\n{paint('For a failure, the playbook has:', bold=True)}")
+                for number, each in enumerate(offers, 1):
+                    click.echo(f"  {number}. {each.title} {paint(f'(step {each.step})', dim=True)}")
+                keys = {str(number): each for number, each in enumerate(offers, 1)}
+                keys |= dict.fromkeys(("y", "yes"), offers[0]) if len(offers) == 1 else {}
+                question = "[y]es" if len(offers) == 1 else "its number"
+                if not (
+                    offer := keys.get(
+                        ask(f"{paint('Look at one?', bold=True)} {question}, [Q]uit: ").strip().lower()
+                    )
+                ):
+                    break
+                step = self._run.steps[offer.step - 1]
+                if step.optional:
+                    self._take_alone(step)
+                elif offer.block:
+                    self._offer(step, offer.block)
+                click.echo(
+                    f"\nStep {failed.number} is still to do: {self._again} "
+                    f"`{self._command(abandon=True)}` ends the run."
+                )
+        return 1
+
+    def _text_after(self, step: Step, following: Step | None) -> str:
+        """Return the prose between two steps, which belongs to neither."""
+        playbook = self._run.playbook
+        end = following.line - playbook.body_line if following else None
+        rows = playbook.body.split("\n")[step.end + 1 - playbook.body_line : end]
+        return "\n".join(rows) if any(row.strip() and not row.startswith("#") for row in rows) else ""
+
+    def _command(self, **options: object) -> str:
+        return command("postil", "run", self._run.playbook.id, **options)
 
 
-def _prose(rows: list[str]) -> None:
-    if text := textwrap.dedent("\n".join(rows)).strip("\n"):
+def _prose(text: str) -> None:
+    if text := text.strip("\n"):
         click.echo(f"\n{textwrap.indent(visible(text), '  ')}")
 
 
 def _title(step: Step) -> str:
     return line(f"{step.section} › {step.title}" if step.section else step.title)
-
-
-def _choose(question: str, *choices: str, default: str = "") -> str:
-    """The first word of a choice. Yes means the first of them, and no means quit."""
-    words = [each.split()[0] for each in (*choices, "quit")]
-    meanings = {"y": words[0], "yes": words[0], "n": "quit", "no": "quit", "": default}
-    meanings |= {typed: word for word in words for typed in (word, word[0])}
-    listed = ", ".join(
-        f"[{each[0].upper() if each == default else each[0]}]{each[1:]}" for each in (*choices, "quit")
-    )
-    while not (answer := meanings.get(_ask(f"{paint(question, bold=True)} {listed}: ").strip().lower())):
-        pass
-    if answer == "quit":
-        raise _Stopped
-    return answer
-
-
-def _value(param: Param) -> str:
-    about = f" ({line(param.description)})" if param.description else ""
-    prompt = f"{paint(param.name, bold=True)}{about}{f' [{line(param.default)}]' if param.default else ''}: "
-    while not (value := _ask(prompt, is_secret(param.name))) and param.default is None:
-        pass
-    return value or param.default or ""
-
-
-def _ask(prompt: str, hidden: bool = False) -> str:
-    click.echo(prompt, nl=False)
-    if sys.stdin.isatty():
-        return getpass.getpass("") if hidden else input()
-    answer = input()
-    click.echo()
-    return answer
-
-
-def _discard_typeahead() -> None:
-    """Keys typed while a command ran must not approve the next, which nobody has seen yet."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        while msvcrt.kbhit():
-            msvcrt.getwch()
-    else:
-        import termios
-
-        with contextlib.suppress(termios.error):
-            termios.tcflush(sys.stdin, termios.TCIFLUSH)

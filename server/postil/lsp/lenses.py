@@ -10,18 +10,17 @@ from postil.lsp.commands import skeleton
 from postil.lsp.commands.registry import offer
 from postil.lsp.commands.versions import along_the_chain
 from postil.lsp.documents import Document
+from postil.lsp.run_lenses import in_playbook
 from postil.lsp.server import server
 from postil.model.badges import DRIFT
 from postil.model.memory import Kind
-from postil.model.results import Hit, Mark
-from postil.model.run import StepState
+from postil.model.results import Mark
 from postil.workspace import Workspace
 
 Lens = tuple[int, types.Command | None]
 """A line, counting from 0, and what stands above it."""
 
 _TITLE = 70
-_SETTLED = {StepState.DONE: "✓ Done (undo)", StepState.SKIPPED: "– Skipped (undo)"}
 
 
 @server.about(types.TEXT_DOCUMENT_CODE_LENS)
@@ -68,33 +67,4 @@ def in_memory(workspace: Workspace, document: Document) -> Iterator[Lens]:
             if not hit.memory.source:
                 yield 0, offer("Confirm that it still holds", "postil.confirm", rows.target(hit))
         if hit.memory.kind is Kind.PLAYBOOK:
-            yield from _in_playbook(workspace, hit, document)
-
-
-def _in_playbook(workspace: Workspace, hit: Hit, document: Document) -> Iterator[Lens]:
-    """A run follows the saved file, so a step that has been edited or moved since has no lens."""
-    target = rows.target(hit)
-    run = workspace.runs.get(target["ref"])
-    if not run.steps or run.playbook.conflicted:
-        return
-    top = next(
-        (n for n in range(run.playbook.body_line - 1, run.steps[0].line) if document.line(n).strip()), 0
-    )
-    if run.active:
-        yield top, offer(f"Running: {rows.progress(run)} (abandon)", "postil.run.abandon", target)
-    else:
-        again = f"again (last finished {run.finished.astimezone():%Y-%m-%d})" if run.finished else "a run"
-        yield top, offer(f"▶ Start {again}", "postil.client.run", target)
-    for step, state in zip(run.steps, run.states, strict=True):
-        line, own = step.line - 1, target | {"step": step.number}
-        if not document.text.startswith(step.text, document.offset(types.Position(line, 0))):
-            continue
-        if run.active and state.settled:
-            yield line, offer(_SETTLED[state], "postil.run.mark", own | {"state": StepState.PENDING})
-            continue
-        if step.blocks and server.settings.trusted:
-            title = "✗ Failed: run again" if run.active and state is StepState.FAILED else "▶ Run step"
-            yield line, offer(title, "postil.client.runStep", own)
-        if run.active:
-            yield line, offer("Mark done", "postil.run.mark", own | {"state": StepState.DONE})
-            yield line, offer("Skip", "postil.run.mark", own | {"state": StepState.SKIPPED})
+            yield from in_playbook(workspace, hit, document)

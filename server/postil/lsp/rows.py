@@ -11,7 +11,6 @@ from postil.model.errors import Refused
 from postil.model.escape import one_line
 from postil.model.memory import Kind, Memory, Scope
 from postil.model.results import Hit
-from postil.model.run import Run
 from postil.workspace import Workspace
 
 Row = dict[str, Any]
@@ -58,10 +57,6 @@ def teams(workspace: Workspace) -> list[str]:
 
 def badges(hit: Hit) -> list[str]:
     return [word for word in badges_of(hit).values() if word]
-
-
-def progress(run: Run) -> str:
-    return f"{len(run.steps) - len(run.remaining)} of {len(run.steps)} steps"
 
 
 def target(hit: Hit) -> Row:

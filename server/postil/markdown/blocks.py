@@ -3,8 +3,11 @@
 from functools import cache
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.rules_block import StateBlock, fence, html_block
 from markdown_it.token import Token
+
+DEEPEST = 40
+"""markdown-it reads nothing past a block at this level. A list and its item are two levels."""
 
 
 def _comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -13,10 +16,40 @@ def _comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return state.src.startswith("<!--", opening) and html_block(state, start, end, silent)
 
 
+def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A fence in a list keeps rows that are not indented, such as a here-document's, if it is closed below them.
+
+    Its token says in `meta` whether it is closed.
+    """
+    if not fence(state, start, end, silent):
+        return False
+    if silent:
+        return True
+    token = state.tokens[-1]
+
+    def text(row: int) -> str:
+        return state.src[state.bMarks[row] + state.tShift[row] : state.eMarks[row]].rstrip()
+
+    def closes(row: int) -> bool:
+        return (
+            start < row < end and text(row).startswith(token.markup) and not text(row).strip(token.markup[0])
+        )
+
+    token.meta["closed"] = closes(state.line - 1)
+    if not token.meta["closed"] and state.blkIndent:
+        last = next((row for row in range(state.line, end) if "```" in text(row) or "~~~" in text(row)), end)
+        if closes(last):
+            token.content = state.getLines(start + 1, last, state.sCount[start], True)
+            token.map, token.meta["closed"], state.line = [start, last + 1], True, last + 1
+    return True
+
+
 @cache
 def _parser() -> MarkdownIt:
     """People indent fences further than CommonMark allows, so nothing is indented code."""
-    parser = MarkdownIt("commonmark").disable(["code", "reference", "inline", "text_join"])
+    parser = MarkdownIt("commonmark", {"maxNesting": DEEPEST})
+    parser.disable(["code", "reference", "inline", "text_join"])
+    parser.block.ruler.at("fence", _fence, {"alt": ["paragraph", "blockquote", "list"]})
     parser.block.ruler.at("html_block", _comment, {"alt": ["paragraph", "blockquote"]})
     return parser
 

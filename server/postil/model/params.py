@@ -1,9 +1,9 @@
 """A playbook's inputs. They reach commands as environment variables, and must not change what runs."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from postil.model.errors import BadCall, Refused
+from postil.model.errors import BadCall
 from postil.model.escape import visible
 from postil.model.memory import Memory, Param
 
@@ -36,31 +36,33 @@ def fault(param: Param) -> str | None:
 
 
 def is_secret(name: str) -> bool:
-    """Whether its value should stay off the screen and out of the checkpoint."""
+    """Whether its value should stay off the screen and the disk."""
     return bool(re.search(_SECRET, name))
 
 
-def require_harmless(playbook: Memory) -> None:
-    if found := next(filter(None, map(fault, playbook.params)), None):
-        raise Refused(f"{playbook.path}: {found}")
-
-
-def settle(playbook: Memory, given: Mapping[str, str]) -> dict[str, str]:
-    """A value for each param, from `given` or its default."""
+def settle(playbook: Memory, given: Mapping[str, str], withheld: Collection[str] = ()) -> dict[str, str]:
+    """A value for each param, from `given` or its default. One that is `withheld` and not given stays out."""
     names = [each.name for each in playbook.params]
     if unknown := given.keys() - set(names):
         raise BadCall(
             f"{playbook.path} has no param '{min(unknown)}'. It takes {', '.join(names) or 'none'}."
         )
     values = {}
-    for param in playbook.params:
+    for param in (each for each in playbook.params if each.name in given or each.name not in withheld):
         value = given.get(param.name, param.default)
         if value is None:
             raise BadCall(f"{playbook.path} needs a value for {param.name}. Give one to start the run.")
-        if not _is_plain(value := str(value)):
-            raise BadCall(f"The value of {param.name} holds a control character. Give one line of text.")
-        values[param.name] = value
+        values[param.name] = checked(param.name, str(value), required=param.default is None)
     return values
+
+
+def checked(name: str, value: str, required: bool) -> str:
+    """Return a value that was typed for a param or a variable. Raises BadCall if it will not do."""
+    if required and not value.strip():
+        raise BadCall(f"{name} is required, and cannot be empty. Give it a value.")
+    if not _is_plain(value):
+        raise BadCall(f"The value of {name} holds a control character. Give one line of text.")
+    return value
 
 
 def _is_plain(value: str) -> bool:

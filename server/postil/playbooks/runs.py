@@ -1,57 +1,42 @@
-"""Playbook runs. Progress lives in the ledger, so that the reviewed file stays as it is."""
+"""Playbook runs: the one runner that the terminal and the editors obey. The reviewed file stays as it is."""
 
 import contextlib
-import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
-from postil.authoring.journal import Journal
 from postil.library.library import Library
 from postil.library.references import Name
 from postil.library.view import View
-from postil.markdown.credentials import masked
-from postil.markdown.shell import placeholders
-from postil.markdown.steps import MOST_PARTS, steps
-from postil.model import values
-from postil.model.errors import BadCall, Denied, Refused
-from postil.model.escape import inline, one_line, visible
-from postil.model.memory import Kind, Memory, Scope, Status
-from postil.model.params import is_secret, require_harmless, settle
+from postil.model import values as typed
+from postil.model.errors import BadCall, Denied, NotFound, Refused
+from postil.model.memory import Kind, Memory, Status
+from postil.model.params import checked, settle
 from postil.model.results import Review
-from postil.model.run import Command, Launch, Run, Step, StepState, keys_of
-from postil.model.times import iso
-from postil.playbooks.terminal import Terminal
+from postil.model.run import BlockState, Command, Launch, Need, Run, Step, StepState, block_keys_of
+from postil.model.run_log import RunLog
+from postil.playbooks.checkpoint import leave_checkpoint
+from postil.playbooks.keeper import RunKeeper, unstarted
+from postil.playbooks.launching import blocks_of, prepared
+from postil.playbooks.marking import Mark, Marker, require_idle
+from postil.playbooks.needs import needs
+from postil.playbooks.record import Record
+from postil.playbooks.session import Prepared
+from postil.playbooks.terminal import Terminal, execute
 
-
-class _Progress(NamedTuple):
-    """A run as the ledger keeps it."""
-
-    started: str
-    params: dict[str, str]
-    states: dict[str, str]
-    finished: str | None = None
-    folder: str = "."
-
-    @staticmethod
-    def read(saved: str | None) -> "_Progress | None":
-        with contextlib.suppress(ValueError, TypeError):
-            return _Progress(**json.loads(saved or ""))
-        return None
+_INTERRUPTIONS = (129, 130, 137, 143)
+"""The exit statuses of a command that was hung up on, stopped with Ctrl-C, or killed."""
 
 
 class Runs:
-    """Nothing here runs a command. Steps and their blocks count from 1.
+    """Steps and their blocks count from 1. Nothing but `execute` runs a command.
 
     A Run in place of a reference means the playbook as it was then, whatever has happened to its file.
     """
 
     def __init__(self, library: Library) -> None:
-        self._library, self._ledger = library, library.ledger
-        self._terminals: dict[str, Terminal] = {}
-        """By playbook, what the steps that an editor launched have left for the next."""
+        self._library, self._keeper = library, library.part(RunKeeper)
 
     def get(self, reference: str) -> Run:
         """The playbook with its latest run, if it has had one."""
@@ -65,147 +50,252 @@ class Runs:
                     f"{playbook.path} is a {playbook.kind}, not a playbook. "
                     "Set `kind: playbook` in it, or see `postil list --kind playbook`."
                 )
-            outline = tuple(steps(playbook.body, playbook.body_line))
-            return Run(playbook, outline, (), {}, self._warning(view, playbook))
+            return unstarted(playbook, self._warning(view, playbook))
 
-        run = self._library.ask(found)
-        return _with(run, _Progress.read(self._ledger.run_state(run.playbook)))
+        return self._keeper.read(self._library.ask(found))[0]
+
+    def ready(self, reference: str | Run, *, restart: bool | None = None) -> Run:
+        """The run, or Refused if the playbook cannot be run. With `restart` given, as `start` would find it."""
+        self._library.caller.require_writer()
+        run = self._keeper.read(reference)[0] if isinstance(reference, Run) else self.get(reference)
+        if run.obstacle:
+            raise Refused(run.obstacle)
+        return run if restart is None or (run.active and not restart) else self._keeper.applied(run, Record())
+
+    def log(self, reference: str) -> RunLog:
+        """Return what each of the playbook's runs did, the latest first."""
+        return self._keeper.log(self.get(reference))
 
     def start(
-        self, reference: str | Run, params: Mapping[str, str] | None = None, *, resume: bool = False
+        self,
+        reference: str | Run,
+        params: Mapping[str, str] | None = None,
+        *,
+        resume: bool = False,
+        first: int | None = None,
     ) -> Run:
-        """Begin afresh; with `resume`, an unfinished run keeps its progress and the values that it has."""
-        run = self.ready(reference, restart=not resume)
-        given = settle(run.playbook, {**run.params, **(params or {})})
-        if not (run.active and run.params == given):
-            self._terminals.pop(run.playbook.uid, None)
+        """Begin afresh; with `resume`, an unfinished run keeps its progress and the values that it has.
 
-        def started(old: _Progress) -> _Progress:
-            return (old if resume and not old.finished else self._fresh())._replace(params=given)
-
-        return self._change(run, started)
-
-    def mark(self, reference: str | Run, step: int, state: StepState | str, folder: str | None = None) -> Run:
-        """Settling the last step finishes the run, which leaves a checkpoint."""
+        If a param then changes, the run's `caution` says which steps had the old value. With `first`, that
+        step is the next, and those before it count as taken by somebody else.
+        """
         run = self.ready(reference)
+        first_step = None if first is None else _step(run, first)
+
+        def started(run: Run, record: Record) -> None:
+            if resume and run.active:
+                self._give(run, record, params or {})
+            else:
+                given = settle(run.playbook, params or {})
+                self._drop(run, record)
+                record.begin(self._keeper.now())
+                record.progress.params = given
+            if first_step:
+                marker = Marker(self._keeper, self._keeper.applied(run, record), record)
+                marker.pass_to(first_step)
+                marker.finish(may_finish=False)
+
+        if first_step and first_step.optional:
+            raise BadCall(
+                f"Step {first} is optional, so no run goes on from it. Take it with --step {first}."
+            )
+        return self._keeper.change(run, started)[0]
+
+    def abandon(self, reference: str) -> Run:
+        """Drop the progress and the values, and leave no checkpoint. The log stays."""
+        self._library.caller.require_writer()
+        return self._keeper.change(self.get(reference), self._drop)[0]
+
+    def mark(
+        self,
+        reference: str | Run,
+        step: int,
+        state: StepState | BlockState | str,
+        folder: str | None = None,
+        *,
+        block: int | None = None,
+        status: int | None = None,
+        note: str | None = None,
+    ) -> Run:
+        """Tick a step or one of its blocks, or say that its command is `running`, or has ended with `status`.
+
+        Settling the last step that is not optional finishes the run, which leaves a checkpoint.
+        """
         try:
-            state = values.choice(StepState, state)
+            state = typed.choice(BlockState, state)
         except ValueError as error:
             raise BadCall(f"state: {error}.") from None
-        if terminal := self._terminals.get(run.playbook.uid):
-            folder = terminal.take_up()
-        key = keys_of(run.steps)[_step(run, step).number - 1]
-        return self._change(
-            run, lambda old: old._replace(states=old.states | {key: state}, folder=folder or old.folder)
-        )
+        if status is not None:
+            ended = BlockState.INTERRUPTED if status in _INTERRUPTIONS else BlockState.FAILED
+            state = ended if status else BlockState.DONE
+        run, mark, is_current = self._about(reference, step, block, state, status)
+        finishes = False
+
+        def marked(run: Run, record: Record) -> None:
+            nonlocal finishes
+            if not run.started:
+                record.begin(self._keeper.now())
+            marker = Marker(self._keeper, run, record)
+            marker.mark(mark._replace(note=note))
+            record.progress.folder = folder or record.progress.folder
+            finishes = marker.finish(may_finish=is_current)
+
+        run, record = self._keeper.change(run, marked)
+        if not is_current:
+            with contextlib.suppress(NotFound):
+                return self.get(run.playbook.ref)
+        if not finishes:
+            return run
+        # Only the transaction that finishes a run leaves the checkpoint, however many editors have it open.
+        self._keeper.forget(run.token)
+        run = self._keeper.applied(run, record)
+        return replace(run, checkpoint=leave_checkpoint(self._library, run, record).id)
 
     def command(self, reference: str | Run, step: int, block: int | None = None) -> Command:
         """A step's shell blocks, or the one with that number. Run exactly the text that the person saw."""
+        run = self._for_a_person(reference)
+        blocks = blocks_of(run, _step(run, step), block)
+        if lacking := [each.name for each in run.playbook.params if each.name not in run.params]:
+            raise Refused(
+                f"{run.playbook.path} needs {', '.join(lacking)}. Start the run, and give the values."
+            )
+        return Command("\n".join(each.script for each in blocks), dict(run.params), run.warnings)
+
+    def prepare(
+        self,
+        reference: str | Run,
+        step: int,
+        block: int | None = None,
+        values: Mapping[str, str] | None = None,
+    ) -> Launch:
+        """Prepare a block, by default the step's next. If no run is under way, this starts one.
+
+        While the result has `needs`, ask for them and call again with all the answers in `values`. Then show it,
+        and on a yes either `execute` it, or mark it `running`, start its `argv`, and mark it with its status.
+        """
+        run, values = self._for_a_person(reference), values or {}
+        chosen = _step(run, step)
+        block = block or run.next_block(chosen) or next(iter(chosen.required), 1)
+        is_optional = chosen.optional or blocks_of(run, chosen, block)[0].optional
+        # A rollback belongs to the run that it undoes, even if that has finished.
+        goes_on = run.active or bool(run.started and is_optional)
+        lacking = [each for each in run.playbook.params if not (goes_on and each.name in run.params)]
+        if asked := tuple(Need(*each, each.default is None) for each in lacking if each.name not in values):
+            return Launch(chosen.title, "", "", [], {}, [], "", run.warnings, step, block, needs=asked)
+        given = {each.name: values[each.name] or each.default or "" for each in lacking}
+        if not goes_on:
+            run = self.start(run, given)
+        elif given or not run.token:
+            run = self._keeper.change(run, lambda run, record: self._give(run, record, given))[0]
+        return self._launch(run, chosen, block, values)
+
+    def launch(self, reference: str, step: int, block: int | None = None) -> Launch:
+        """Prepare a block, or all of a step's as one script. Raises Refused where `prepare` would ask."""
+        self.command(reference, step, block)
+        run = self._begun(self.get(reference))
+        launch = self._launch(run, _step(run, step), block, None)
+        if lacking := [each for each in launch.needs if each.source]:
+            names, source = ", ".join(f"${each.name}" for each in lacking), lacking[0].source
+            raise Refused(
+                f"Step {step} needs {names}, which {source and source.title} sets, and this shell lacks. "
+                "Run that again, or give the values."
+            )
+        return launch
+
+    def execute(self, run: Run, launch: Launch) -> tuple[Run, int]:
+        """Run a prepared command in this process's terminal. Return the run after it, and the exit status."""
+        run = self.mark(run, launch.step, BlockState.RUNNING, block=launch.block)
+        try:
+            status = execute(launch.argv, launch.cwd, self.terminal(run).environment)
+        except Refused as error:
+            self.mark(run, launch.step, BlockState.FAILED, block=launch.block, note=str(error))
+            raise
+        return self.mark(run, launch.step, BlockState.DONE, block=launch.block, status=status), status
+
+    def terminal(self, run: Run) -> Terminal:
+        """The shell for the run's commands, in the folder where they last left it."""
+        session = self._keeper.session(run.token)
+        session.terminal = session.terminal or Terminal(
+            self._library.root or Path.cwd(), run.folder, run.params
+        )
+        return session.terminal
+
+    def close(self) -> None:
+        """Stop vouching that commands are running. They then show as interrupted."""
+        self._keeper.locks.close()
+
+    def _for_a_person(self, reference: str | Run) -> Run:
         caller = self._library.caller
         if caller.agent or caller.remote:
             raise Denied("Only a person runs a playbook's commands, with `postil run` or in an editor.")
         if self._library.live:
             self._library.sync_git()
-        run = self.ready(reference)
-        playbook, blocks = run.playbook, _step(run, step).blocks
-        if block is not None:
-            blocks = blocks[block - 1 : block] if block > 0 else ()
-        if not blocks:
-            raise Refused(
-                f"Step {step} of {playbook.path} has no such shell block. Do it by hand, then tick it."
+        return self.ready(reference)
+
+    def _begun(self, run: Run) -> Run:
+        def begun(run: Run, record: Record) -> None:
+            if not run.started:
+                record.begin(self._keeper.now())
+
+        return run if run.token else self._keeper.change(run, begun)[0]
+
+    def _launch(self, run: Run, step: Step, block: int | None, values: Mapping[str, str] | None) -> Launch:
+        """With no `values`, nobody can be asked, and blanks are only named."""
+        run, record = self._keeper.read(run)
+        require_idle(run, step, block)
+        session, blocks = self._keeper.session(run.token), blocks_of(run, step, block)
+        if session.params != run.params:  # What steps have made of the old values no longer holds.
+            session.begin_with(run.params)
+        terminal = self.terminal(run)
+        lacking = needs(run, blocks, record, session, terminal)
+        for need in (each for each in lacking if values and each.name in values):
+            if value := checked(need.name, (values or {})[need.name], need.required):
+                terminal.environment[need.name] = value
+            if need.source:
+                stored = record.details.variables.get(need.name)
+                session.stamps[need.name] = stored.stamp if stored else ""
+        unanswered = tuple(each for each in lacking if each.name not in (values or ()))
+        ready = prepared(run, step, block, record, session, terminal)
+        if any(each.source or values is not None for each in unanswered):
+            return ready.launch._replace(argv=[], environment={}, needs=unanswered)
+        session.prepared[step.number, block] = ready
+        return ready.launch
+
+    def _about(
+        self, reference: str | Run, step: int, block: int | None, state: BlockState, status: int | None
+    ) -> tuple[Run, Mark, bool]:
+        """Find what a mark is about, and say whether the playbook still has it: it may change while a command runs."""
+        try:
+            run = self.ready(reference)
+        except Refused:
+            if not (shown := self._keeper.running(str(reference), step)):
+                raise
+            return (
+                shown.run,
+                Mark(_step(shown.run, step), shown.launch.block, state, status, None, shown),
+                False,
             )
-        script = "\n".join(each.script for each in blocks)
-        if visible(script) != script:
-            raise Refused(
-                f"{playbook.path}:{blocks[0].line}: the command holds control characters, so what is shown "
-                "would not be what runs. Remove them."
-            )
-        if lacking := [each.name for each in playbook.params if each.name not in run.params]:
-            raise Refused(f"{playbook.path} needs {', '.join(lacking)}. Start the run, and give the values.")
-        return Command(script, dict(run.params), run.warning)
+        shown = self._keeper.session(run.token).take(step, block, state, status)
+        if not shown:
+            if block is not None or not (state.settled or state in (BlockState.PENDING, BlockState.FAILED)):
+                blocks_of(run, _step(run, step), block)
+            return run, Mark(_step(run, step), block, state, status), True
+        if place := _place_now(shown, run):
+            return run, Mark(*place, state, status, None, shown), True
+        return shown.run, Mark(_step(shown.run, step), shown.launch.block, state, status, None, shown), False
 
-    def terminal(self, run: Run) -> Terminal:
-        """A new shell for the run's commands, in the folder where they last left it."""
-        return Terminal(
-            self._library.root or Path.cwd(), run.folder, run.params, self._library.scopes.home.cache
-        )
+    def _give(self, run: Run, record: Record, params: Mapping[str, str]) -> None:
+        """Add to an unfinished run's params. A secret that this process was not told never takes its default."""
+        given = settle(run.playbook, {**run.params, **params}, withheld=record.details.withheld)
+        self._keeper.session(record.token).secrets.clear()
+        record.details.withheld = [name for name in record.details.withheld if name not in given]
+        record.progress.params = given
 
-    def launch(self, reference: str, step: int) -> Launch:
-        """Prepare a step for an editor's terminal. `mark` then takes up its folder and variables."""
-        run = self.get(reference)
-        script, params, warning = self.command(reference, step)
-        terminal = self._terminals.setdefault(run.playbook.uid, self.terminal(run))
-        given = {name: terminal.environment.get(name, value) for name, value in params.items()}
-        blanks = ", ".join([*placeholders(script), *(f"${name}" for name in terminal.unset(script))])
-        language = run.steps[step - 1].blocks[0].language
-        return Launch(
-            one_line(run.steps[step - 1].title),
-            script,
-            language,
-            terminal.command_line(script, language),
-            dict(terminal.environment.items() - os.environ.items()) | given,
-            [f"{name}={'(hidden)' if is_secret(name) else one_line(value)}" for name, value in given.items()],
-            os.path.normpath(terminal.root / terminal.folder),
-            " ".join(filter(None, [warning, blanks and f"Nothing fills in {blanks}."])) or None,
-        )
-
-    def abandon(self, reference: str) -> Run:
-        """Drop the progress and the values, and leave no checkpoint."""
-        self._library.caller.require_writer()
-        run = self.get(reference)
-        self._ledger.change_run(run.playbook, lambda _: None)
-        self._terminals.pop(run.playbook.uid, None)
-        return _with(run, None)
-
-    def ready(self, reference: str | Run, *, restart: bool | None = None) -> Run:
-        """The run, or Refused if the playbook cannot be run. With `restart` given, as `start` would find it."""
-        self._library.caller.require_writer()
-        run = reference if isinstance(reference, Run) else self.get(reference)
-        require_harmless(run.playbook)
-        if run.playbook.conflicted:
-            raise Refused(f"{run.playbook.path} has an unresolved merge conflict. Resolve it, then run it.")
-        if not run.steps:
-            raise Refused(
-                f"{run.playbook.path} has no steps, or over {MOST_PARTS:,}. Write them as a numbered list, or as headings."
-            )
-        return run if restart is None or (run.active and not restart) else _with(run, None)
-
-    def _fresh(self) -> _Progress:
-        return _Progress(iso(self._library.clock().replace(microsecond=0)), {}, {})
-
-    def _change(self, run: Run, change: Callable[[_Progress], _Progress]) -> Run:
-        """Store a run's progress.
-
-        Only the transaction that finishes it leaves the checkpoint, however many editors have it open.
-        """
-        finishes = False
-
-        def changed(saved: str | None) -> str:
-            nonlocal finishes
-            progress = change(_Progress.read(saved) or self._fresh())
-            is_over = not _with(run, progress).remaining
-            if finishes := is_over and not progress.finished:
-                public = {name: value for name, value in progress.params.items() if not is_secret(name)}
-                progress = progress._replace(finished=self._fresh().started, params=public)
-            return json.dumps((progress if is_over else progress._replace(finished=None))._asdict())
-
-        run = _with(run, _Progress.read(self._ledger.change_run(run.playbook, changed)))
-        if not run.active:
-            self._terminals.pop(run.playbook.uid, None)
-        return replace(run, checkpoint=self._checkpoint(run).id) if finishes else run
-
-    def _checkpoint(self, run: Run) -> Memory:
-        playbook = run.playbook
-        rows = [f"# Ran {' '.join(playbook.title.split())}", "", f"Playbook: [[{playbook.ref}]]", ""]
-        rows += (f"- {name}: {inline(masked(value))}" for name, value in run.params.items())
-        rows += [""] * bool(run.params)
-        rows += (
-            f"{step.number}. {step.title} ({state})"
-            for step, state in zip(run.steps[:500], run.states, strict=False)
-        )
-        fields = {"tags": ["run"], "sensitivity": playbook.sensitivity}
-        scope = Scope.PRIVATE if self._library.root else Scope.USER
-        return Journal(self._library).checkpoint(masked("\n".join(rows)), fields, scope)
+    def _drop(self, run: Run, record: Record) -> None:
+        for step in run.steps:
+            require_idle(run, step, None)
+        self._keeper.forget(record.token)
+        record.drop(self._keeper.now())
 
     def _warning(self, view: View, playbook: Memory) -> str | None:
         hit, warnings = self._library.hit(view, playbook), []
@@ -231,15 +321,12 @@ def _step(run: Run, number: int) -> Step:
     return run.steps[number - 1]
 
 
-def _with(run: Run, progress: _Progress | None) -> Run:
-    """The playbook as it is now, with the progress that still applies to it."""
-    progress = progress or _Progress("", {}, {})
-    declared = [each.name for each in run.playbook.params]
-    return replace(
-        run,
-        states=tuple(StepState(progress.states.get(key, StepState.PENDING)) for key in keys_of(run.steps)),
-        params={name: progress.params[name] for name in declared if name in progress.params},
-        folder=progress.folder,
-        started=values.moment(progress.started) if progress.started else None,
-        finished=values.moment(progress.finished) if progress.finished else None,
-    )
+def _place_now(shown: Prepared, run: Run) -> tuple[Step, int | None] | None:
+    """Return the step and block that a command which was shown earlier is now, if the playbook still has it."""
+    block, keys = shown.launch.block, block_keys_of(shown.run.steps)[shown.launch.step - 1]
+    for step, own in zip(run.steps, block_keys_of(run.steps), strict=True):
+        if block and keys[block - 1] in own:
+            return step, own.index(keys[block - 1]) + 1
+        if own == keys:
+            return step, None
+    return None

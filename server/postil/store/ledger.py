@@ -25,11 +25,13 @@ CREATE TABLE IF NOT EXISTS usage (
     helpful INTEGER DEFAULT 0, unhelpful INTEGER DEFAULT 0, PRIMARY KEY (place, memory)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS labelled_accesses (place TEXT, memory TEXT, label TEXT, time REAL);
 CREATE TABLE IF NOT EXISTS runs (place TEXT, memory TEXT, state TEXT, PRIMARY KEY (place, memory));
-PRAGMA user_version = 1;
+CREATE TABLE IF NOT EXISTS run_details (place TEXT, memory TEXT, run TEXT, details TEXT, PRIMARY KEY (place, memory));
+CREATE TABLE IF NOT EXISTS run_log (place TEXT, memory TEXT, entry TEXT);
+PRAGMA user_version = 2;
 """
 _DISMISSED = "CREATE TABLE IF NOT EXISTS dismissed (place TEXT, subject TEXT, PRIMARY KEY (place, subject))"
 """Made when it is first needed, so that the first release can go on sharing the file."""
-_TABLES = ("usage", "labelled_accesses", "runs")
+_TABLES = ("usage", "labelled_accesses", "runs", "run_details", "run_log")
 _BATCH = 500
 
 
@@ -66,7 +68,7 @@ class Ledger:
 
         if keys and self.file.exists():
             with contextlib.suppress(Refused):
-                return self._use(read)
+                return self.use(read)
         return [Usage()] * len(keys)
 
     def record_access(self, memories: Sequence[Memory], moment: datetime, label: str | None = None) -> None:
@@ -85,7 +87,7 @@ class Ledger:
 
         if rows:
             with contextlib.suppress(Refused):
-                self._use(write, write=True)
+                self.use(write, write=True)
 
     def record_feedback(self, memory: Memory, helpful: bool) -> None:
         column = "helpful" if helpful else "unhelpful"
@@ -93,26 +95,16 @@ class Ledger:
             f"INSERT INTO usage (place, memory, {column}) VALUES (?, ?, 1) "
             f"ON CONFLICT DO UPDATE SET {column} = {column} + 1"
         )
-        key = self._lasting_key(memory)
-        self._use(lambda db: db.execute(insert, key), write=True)
+        key = self.lasting_key(memory)
+        self.use(lambda db: db.execute(insert, key), write=True)
 
-    def run_state(self, playbook: Memory) -> str | None:
-        """The saved progress of a playbook's run."""
-        key = self._keys([playbook])[0]
-        return self._use(lambda db: _run_state(db, key)) if self.file.exists() else None
+    def key(self, memory: Memory) -> tuple[str, str]:
+        """Return the place and the name that a memory's rows are filed under."""
+        return self._keys([memory])[0]
 
-    def change_run(self, playbook: Memory, change: Callable[[str | None], str | None]) -> str | None:
-        """Replace that progress in one transaction. None ends the run."""
-        key = self._lasting_key(playbook)
-
-        def write(db: sqlite3.Connection) -> str | None:
-            state = change(_run_state(db, key))
-            db.execute("DELETE FROM runs WHERE place = ? AND memory = ?", key)
-            if state is not None:
-                db.execute("INSERT INTO runs VALUES (?, ?, ?)", (*key, state))
-            return state
-
-        return self._use(write, write=True)
+    def place(self) -> str:
+        self._keys([])
+        return self._scopes.place(Scope.PROJECT)
 
     def dismiss(self, subject: str) -> None:
         """Note that the user has dealt with something that was suggested in this project. Raises Refused."""
@@ -124,7 +116,7 @@ class Ledger:
             db.execute(_DISMISSED)
             db.execute("INSERT OR IGNORE INTO dismissed VALUES (?, ?)", row)
 
-        self._use(write, write=True)
+        self.use(write, write=True)
 
     def dismissed(self, prefix: str) -> set[str]:
         """Return the dismissed subjects that start with a prefix."""
@@ -138,7 +130,7 @@ class Ledger:
             return {subject for (subject,) in rows if subject.startswith(prefix)}
 
         with contextlib.suppress(Refused):
-            return self._use(read) if self.file.exists() else set()
+            return self.use(read) if self.file.exists() else set()
         return set()
 
     def inherit(self, heir: Memory, original: Memory) -> None:
@@ -152,18 +144,16 @@ class Ledger:
                     db.execute(f"INSERT INTO {table} VALUES (?, ?{', ?' * len(rest)})", (*new, *rest))
 
         if self.file.exists():
-            new, old = self._lasting_key(heir), self._keys([original])[0]
+            new, old = self.lasting_key(heir), self._keys([original])[0]
             with contextlib.suppress(Refused):
-                self._use(write, write=True)
+                self.use(write, write=True)
 
     def erase(self, memories: Sequence[Memory]) -> None:
         keys = self._keys(memories)
         if self.file.exists():
             delete = "DELETE FROM {} WHERE place = ? AND memory = ?"
-            self._use(
-                lambda db: [db.executemany(delete.format(table), keys) for table in _TABLES], write=True
-            )
-            self._use(lambda db: db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall())
+            self.use(lambda db: [db.executemany(delete.format(table), keys) for table in _TABLES], write=True)
+            self.use(lambda db: db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall())
 
     def damage(self) -> str | None:
         """What is wrong with the file. It mends nothing."""
@@ -199,20 +189,19 @@ class Ledger:
 
     def _adopt(self, old: str, new: str) -> None:
         """Rows made before there was a project id move to it."""
-        if self._use(lambda db: db.execute("SELECT 1 FROM usage WHERE place = ? LIMIT 1", (old,)).fetchone()):
+        if self.use(lambda db: db.execute("SELECT 1 FROM usage WHERE place = ? LIMIT 1", (old,)).fetchone()):
             move = "UPDATE OR REPLACE {} SET place = ? WHERE place = ?"
-            self._use(
-                lambda db: [db.execute(move.format(table), (new, old)) for table in _TABLES], write=True
-            )
+            self.use(lambda db: [db.execute(move.format(table), (new, old)) for table in _TABLES], write=True)
 
-    def _lasting_key(self, memory: Memory) -> tuple[str, str]:
+    def lasting_key(self, memory: Memory) -> tuple[str, str]:
         """Feedback and runs are private writes: under the project id, they survive a moved checkout."""
         if self._scopes.root:
             with contextlib.suppress(Refused):
                 self._scopes.ensure_project_id()
         return self._keys([memory])[0]
 
-    def _use(self, work: Callable[[sqlite3.Connection], T], *, write: bool = False) -> T:
+    def use(self, work: Callable[[sqlite3.Connection], T], *, write: bool = False) -> T:
+        """Do some work on the database, with `write` in one transaction. Raises Refused."""
         with self._lock:
             try:
                 try:
@@ -249,7 +238,7 @@ class Ledger:
             self.file, timeout=10, isolation_level=None, check_same_thread=False
         )
         db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")
-        if not db.execute("PRAGMA user_version").fetchone()[0]:
+        if db.execute("PRAGMA user_version").fetchone()[0] < 2:  # The first release takes any but 0.
             # Changing the journal mode does not wait for other connections as other statements do.
             for pause in (0.01, 0.03, 0.1, 0.3, 1):
                 with contextlib.suppress(sqlite3.OperationalError):
@@ -272,11 +261,6 @@ class Ledger:
             f"The usage ledger was damaged and a new one was started. The old one is kept as {aside.name}."
         )
         self.problem = Problem(str(self.file), 1, Severity.WARNING, "ledger", message)
-
-
-def _run_state(db: sqlite3.Connection, key: tuple[str, str]) -> str | None:
-    row = db.execute("SELECT state FROM runs WHERE place = ? AND memory = ?", key).fetchone()
-    return str(row[0]) if row else None
 
 
 def _is_damage(error: sqlite3.DatabaseError) -> bool:

@@ -32,7 +32,7 @@ def _playbooks(workspace: Workspace) -> list[Row]:
         row = node["memory"]
         run = workspace.runs.get(row["ref"])
         found.append(
-            row | {"badges": row["badges"] + [rows.progress(run)] * run.active, "below": node.get("below")}
+            row | {"badges": row["badges"] + [run.progress] * run.active, "below": node.get("below")}
         )
     return found
 

@@ -1,0 +1,125 @@
+"""What one process knows of a run and never stores: secret params, variables' values, and its running commands."""
+
+import contextlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from postil.model.errors import Refused
+from postil.model.run import BlockState, Launch, Run
+from postil.store import files
+
+if TYPE_CHECKING:
+    from postil.playbooks.terminal import Shell, Terminal
+
+
+class Prepared(NamedTuple):
+    """A command that was shown to the person, with the playbook as it was then."""
+
+    run: Run
+    launch: Launch
+    shell: "Shell"
+    stays: bool
+    """Whether the run's folder stays as it is, since the block has a `cwd` of its own."""
+
+
+class Session:
+    def __init__(self) -> None:
+        self.secrets: dict[str, str] = {}
+        self.terminal: Terminal | None = None
+        self.params: dict[str, str] | None = None
+        """Those that the terminal began with."""
+        self.stamps: dict[str, str] = {}
+        """The variables whose values the terminal has, each with the stamp of its setting."""
+        self.prepared: dict[tuple[int, int | None], Prepared] = {}
+        """By step and block."""
+        self.started: dict[tuple[int, int | None], Prepared] = {}
+
+    def begin_with(self, params: Mapping[str, str]) -> None:
+        """Drop the terminal and its variables if a param has changed. One that is only added changes nothing."""
+        if self.terminal and (self.params or {}).items() <= params.items():
+            self.terminal.environment |= {
+                name: params[name] for name in params.keys() - set(self.params or ())
+            }
+        else:
+            self.terminal, self.stamps, self.prepared = None, {}, {}
+        self.params = dict(params)
+
+    def take(self, step: int, block: int | None, state: BlockState, status: int | None) -> Prepared | None:
+        """Return the command that a mark is about, or None if it is a tick by hand."""
+        for known in (self.started, self.prepared):
+            for place, shown in reversed(known.items()):
+                if place[0] != step or block not in (None, place[1]):
+                    continue
+                if state is BlockState.RUNNING:
+                    if known is self.prepared:
+                        self.started[place] = known.pop(place)
+                        return shown
+                    continue
+                has_begun = known is self.started or bool(shown.shell.reports)
+                has_ended = status is not None or state.went_wrong or len(shown.shell.reports) > 1
+                if has_begun and has_ended and (state is BlockState.DONE or state.went_wrong):
+                    return known.pop(place)
+        return None
+
+    def hidden(self, text: str) -> str:
+        """Return a text without the secret params' values."""
+        for value in sorted(filter(None, self.secrets.values()), key=len, reverse=True):
+            text = text.replace(value, "(hidden)")
+        return text
+
+    def public(self, params: Mapping[str, str]) -> dict[str, str]:
+        return {name: value for name, value in params.items() if name not in self.secrets}
+
+
+class RunningLocks:
+    """A lock for each running command. The system frees it when its holder dies, which shows an interruption."""
+
+    def __init__(self, home: Path) -> None:
+        self._folder = home / "locks"
+        self._held: dict[Path, contextlib.ExitStack] = {}
+
+    def hold(self, token: str, block: str) -> None:
+        import filelock
+
+        file, stack = self._file(token, block), contextlib.ExitStack()
+        with files.writing(file):
+            files.private_folder(self._folder)
+            try:
+                stack.enter_context(filelock.FileLock(file, timeout=2, thread_local=False))
+            except filelock.Timeout:
+                raise Refused(
+                    "This command is running already. Wait for it, or close its terminal."
+                ) from None
+        self._held[file] = stack
+
+    def free(self, token: str, block: str) -> None:
+        if stack := self._held.pop(file := self._file(token, block), None):
+            stack.close()
+            with contextlib.suppress(OSError):
+                os.unlink(file)
+
+    def is_ours(self, token: str, block: str) -> bool:
+        return self._file(token, block) in self._held
+
+    def is_held(self, token: str, block: str) -> bool:
+        import filelock
+
+        if (file := self._file(token, block)) in self._held:
+            return True
+        try:
+            # Another reader may be holding it for this same test.
+            with filelock.FileLock(file, timeout=0.02, poll_interval=0.005):
+                return False
+        except filelock.Timeout:
+            return True
+        except OSError:
+            return False
+
+    def close(self) -> None:
+        while self._held:
+            self._held.popitem()[1].close()
+
+    def _file(self, token: str, block: str) -> Path:
+        return self._folder / f"run-{token}-{block}.lock"
