@@ -84,6 +84,7 @@ def calls(level, root):
         Call("get_memory_tree", {**shared, "include_values": True}),
         Call("memory_recall", {}, "owner", aimed=False),
         Call("memory_get", {"layer": "project_user_memory"}, "owner", aimed=False),
+        Call("scenario_tool_execute_read", {"name": "memory_recall"}, "owner", aimed=False),
         Call("teams_list", {}, aimed=False),
         Call("update", {"id": lesson, "fields": {"impact": 0.6}, "feedback": "helpful"}, "writer"),
         Call("forget", {"id": f"spare-{level}"}, "writer"),
@@ -105,5 +106,11 @@ def calls(level, root):
         ),
         Call("trw_learn", {"summary": f"Limes {level}"}, "writer", aimed=False),
         Call("memory_set", {"content": "Tea."}, "owner", aimed=False),
+        Call(
+            "scenario_tool_execute_delete",
+            {"name": "memory_set", "parameters": {"content": "Coffee."}},
+            "owner",
+            aimed=False,
+        ),
         Call("memory_delete", {"layer": "project_user_memory"}, "owner", aimed=False),
     ]

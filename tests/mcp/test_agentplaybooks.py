@@ -181,3 +181,12 @@ def test_errors_use_its_own_names(project, agent):
     project.memory("names", "# Names", kind="playbook")
     window = {"after": "2025-02-01", "before": "2025-01-01"}
     assert "before is earlier than after" in agent.error("search_memory", playbook_id="names", **window)
+
+
+def test_a_playbook_answers_to_its_uuid_in_any_case_and_to_its_guid(project, serve):
+    uuid = "f66d1fff-40aa-5bd1-9f3d-c9f4ea8457b5"
+    project.memory("board", "# Board", kind="playbook", id=uuid, guid="aB3x9")
+    agent = serve("agentplaybooks")
+    agent("write_memory", playbook_id=uuid.upper(), key="gate", value=4)
+    for name in (uuid, uuid.upper(), "aB3x9"):
+        assert agent("read_memory", playbook_id=name, key="gate")["value"] == 4

@@ -238,3 +238,23 @@ def test_imported_sessions_stay_with_their_project(project, agent, tmp_path):
     assert days(project.root) == days(tmp_path / "side") == ["01"]
     assert (days(Project(tmp_path / "depot").root), days(Project(tmp_path / "blog").root)) == (["02"], [])
     assert agent.json("get_recall")["recent_activity"]["session_id"].startswith("2025-01-01")
+
+
+def test_pointers_count_towards_the_limit(project, agent):
+    for number in range(25):
+        project.memory(f"n{number}", f"Ferry note {number}.")
+    for name in ("board", "refund"):
+        project.memory(name, f"# Ferry {name}\n1. Do it.", kind="playbook")
+    for limit, sorts in {20: ["lesson"] * 18 + ["playbook"] * 2, 1: ["lesson"]}.items():
+        reply = agent.json(
+            "get_recall", query="ferry", limit=limit, include_playbooks=True, token_budget=9000
+        )
+        assert [row["type"] for row in reply["knowledge"]] == sorts
+        assert reply["meta"]["governance"]["excluded_count"] == 0
+
+
+def test_a_fact_is_knowledge_and_the_identity_is_not(project, agent):
+    project.memory("port", "Staging listens on 8443.", kind="fact")
+    project.write(project.home / "user/identity.md", "I look after staging.")
+    for query in ("staging", ""):
+        assert [row["id"] for row in agent.json("get_recall", query=query)["knowledge"]] == ["port"]

@@ -31,7 +31,11 @@ def test_the_set_is_small_and_says_what_it_does(agent):
 
 
 def test_recall_takes_every_option_of_the_command_line(agent):
-    assert set(agent.tools()["recall"].input_schema["properties"]) == {"query", *(o.name for o in OPTIONS)}
+    assert set(agent.tools()["recall"].input_schema["properties"]) == {
+        "query",
+        "raw",
+        *(o.name for o in OPTIONS),
+    }
 
 
 @pytest.mark.parametrize(

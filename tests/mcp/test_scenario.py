@@ -93,3 +93,14 @@ def test_ids_are_needed_where_several_projects_are_possible(project, agent, tmp_
     assert agent("memory_recall", project_id="depot")["project_instructions"]["content"] == "Stack low."
     agent.move_to(Path(tmp_path.anchor))
     assert agent.error("memory_recall").startswith("context_missing:")
+
+
+def test_its_own_clients_reach_the_tools_by_name_and_reading_never_writes(agent):
+    layer = {"layer": "project_user_memory"}
+    agent("scenario_tool_execute_delete", name="memory_set", parameters={"content": "Tea."})
+    for name in ("memory_set", "memory_delete"):
+        assert "memory_get" in agent.error("scenario_tool_execute_read", name=name, parameters=layer)
+    assert agent("scenario_tool_execute_read", name="memory_get", parameters=layer)["content"] == "Tea."
+    assert "layer is missing" in agent.error("scenario_tool_execute_read", name="memory_get")
+    assert agent("scenario_tool_execute_delete", name="memory_delete", parameters=layer)["deleted"]
+    assert agent("memory_get", **layer)["content"] is None

@@ -239,3 +239,32 @@ def test_a_session_starts_with_learnings_and_names_faults(project, agent):
 )
 def test_bad_input_is_named(agent, tool, arguments, named):
     assert named in agent.error(tool, **arguments)
+
+
+def test_a_listing_goes_by_utility(project, agent):
+    project.memory("best", "Prices are cents.", impact=1, created="2020-01-01")
+    for number in range(60):
+        project.memory(f"n{number}", f"Trifle {number}.", impact=0.1, created="2025-06-01")
+    assert ids(agent("trw_recall", query="*"))[0] == ids(agent("trw_session_start"))[0] == "best"
+
+
+def test_the_callers_context_comes_from_the_config_and_the_branch(project, agent):
+    for name, fields in {
+        "a": {},
+        "b": {"team": "ops"},
+        "c": {"phase": "review"},
+        "d": {"domain": "fares"},
+    }.items():
+        project.memory(name, f"Retry {name * 3}.", created="2026-01-01", **fields)
+    project.write(".postil/config.toml", 'context = { phase = "Review", team = "ops" }')
+    project.commit()
+    project.write("src/fares/table.py", "RATE = 2")
+    assert ids(agent("trw_recall")) == ids(agent("trw_recall", query="retry")) == ["d", "c", "b", "a"]
+
+
+def test_a_compact_row_says_that_it_is_superseded(project, agent):
+    project.memory("old", "Retry twice.")
+    project.memory("new", "Back off.", supersedes="old")
+    rows = agent("trw_recall", include_superseded=True)["learnings"]
+    assert [(row["id"], row.get("invalidated_by")) for row in rows] == [("new", None), ("old", "new")]
+    assert rows[1]["superseded"] is True

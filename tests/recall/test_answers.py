@@ -66,7 +66,7 @@ def test_filters(stocked, query, options, expected):
 @pytest.mark.parametrize(
     "options, allowed",
     [
-        ({"since": "last tuesday"}, "2h"),
+        ({"since": "the other day"}, "2h"),
         ({"since": "1M"}, "mo for months"),
         ({"at": "absent.py:0"}, "from 1"),
         ({"as_of": "2026-02-30"}, "not a real date"),

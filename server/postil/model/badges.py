@@ -2,15 +2,21 @@
 
 from postil.model.anchor import Drift
 from postil.model.memory import Scope, Status
-from postil.model.results import Freshness, Hit, Review
+from postil.model.results import Freshness, Hit, MatchedBy, Review
 
 DRIFT = {Drift.CHANGED: "code changed", Drift.MISSING: "code missing", Drift.MOVED: "code moved"}
+_EXPLAINS = {
+    MatchedBy.SYMPTOM: "has this symptom",
+    MatchedBy.FRAME: "about code in the trace",
+    MatchedBy.WORDS: "has this error",
+}
 
 
 def badges_of(hit: Hit) -> dict[str, str]:
     """Return a memory's badges by subject, in the order shown. One with nothing to tell is empty."""
     memory, ended = hit.memory, hit.out_of_force or ""
     return {
+        "explains": _EXPLAINS[hit.matched_by] if hit.matched_by else "",
         "kind": memory.kind.value,
         "place": memory.source or ("" if memory.scope is Scope.PROJECT else memory.scope.value),
         "mention": "mentions it" if hit.mentioned else "",

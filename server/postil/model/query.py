@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import partial
 from typing import Any, NamedTuple
 
 from postil.model import values
 from postil.model.errors import BadCall
 from postil.model.memory import Kind, Scope, Status
-from postil.model.times import before, now, parse_moment, utc
+from postil.model.times import before, now, parse_as_of, parse_moment, utc
 
 DEFAULT_LIMIT = 10
 DEFAULT_BUDGET = 4000
@@ -95,6 +95,12 @@ class Query:
     file: str | None = None
     """The file that the caller has open, which raises the rank of its memories."""
     line: int | None = None
+    zone: tzinfo | None = None
+    """Of the days that its text names. None means the person's own."""
+    loosen: bool = False
+    """Where a phrase leaves nothing, give the matches without it, as a picker does."""
+    by_utility: bool = False
+    """List the weightiest first, not the newest."""
     only_superseded: bool = False
     """With `superseded`, leave the current versions out."""
     sources: tuple[str, ...] = ()
@@ -121,8 +127,10 @@ class Query:
         return self.text.strip() in ("", "*") and not self.raw
 
     @staticmethod
-    def from_options(options: Mapping[str, Any], present: datetime | None = None) -> "Query":
-        """Read options by their flag names, plus `query`, `raw`, `file` and `line`. Raises BadCall."""
+    def from_options(
+        options: Mapping[str, Any], present: datetime | None = None, zone: tzinfo | None = None
+    ) -> "Query":
+        """Read options by their flag names, plus `query`, `raw`, `loosen`, `file` and `line`. Raises BadCall."""
         present = present or now()
         given = {
             name.replace("-", "_"): value
@@ -130,7 +138,7 @@ class Query:
             if value not in (None, "", (), [])
         }
         known = [each.name for each in OPTIONS]
-        if unknown := given.keys() - {*known, "query", "raw", "file", "line"}:
+        if unknown := given.keys() - {*known, "query", "raw", "loosen", "file", "line"}:
             raise BadCall(f"'{min(unknown)}' is not an option of recall; use query, {', '.join(known)}.")
 
         def read(name: str, reader: Callable[[Any], Any], default: Any = None) -> Any:
@@ -139,13 +147,15 @@ class Query:
             except ValueError as error:
                 raise BadCall(f"{name}: {error}.") from None
 
-        def moment(value: Any, end_of_day: bool = False) -> datetime:
+        def moment(value: Any, parse: Callable[..., datetime] = parse_moment) -> datetime:
             if isinstance(value, datetime):
                 return utc(value)
             try:
-                return parse_moment(values.text(value), present, end_of_day=end_of_day)
+                return parse(values.text(value), present, zone=zone)
             except ValueError as error:
-                raise ValueError(f"{error}, or give a span such as 30m, 2h, 3d or 1w") from None
+                raise ValueError(
+                    f"{error}, or give a span such as 30m, 2h, 3d or 1w, or a day such as monday"
+                ) from None
 
         days = read("days", values.whole)
         query = Query(
@@ -159,10 +169,10 @@ class Query:
             sources=read("source", lambda v: tuple(map(str.casefold, values.words(v))), ()),
             min_impact=read("min_impact", values.fraction, 0.0),
             since=read("since", moment, None if days is None else before(present, days * 86400)),
-            until=read("until", partial(moment, end_of_day=True)),
-            as_of=read("as_of", moment),
+            until=read("until", partial(moment, parse=partial(parse_moment, end_of_day=True))),
+            as_of=read("as_of", partial(moment, parse=parse_as_of)),
             superseded=read("superseded", values.flag, False),
-            context=read("context", _context, ()),
+            context=read("context", context_pairs, ()),
             all_workspaces=read("workspace", _all_workspaces, False),
             limit=read("limit", values.whole),
             budget=read("budget", values.whole),
@@ -171,6 +181,8 @@ class Query:
             explain=read("explain", values.flag, False),
             history=read("history", values.flag, False),
             raw=read("raw", values.flag, False),
+            zone=zone,
+            loosen=read("loosen", values.flag, False),
             file=read("file", values.text),
             line=read("line", values.whole),
         )
@@ -196,7 +208,8 @@ def statuses(value: Any) -> tuple[Status, ...]:
         raise ValueError(f"{error}, or all") from None
 
 
-def _context(value: Any) -> tuple[tuple[str, str], ...]:
+def context_pairs(value: Any) -> tuple[tuple[str, str], ...]:
+    """Read a caller's domain, phase and team, from a table or from `KEY=VALUE` texts."""
     if isinstance(value, Mapping):
         value = [f"{key}={word}" for key, many in value.items() for word in values.words(many)]
     pairs = []

@@ -203,20 +203,26 @@ class Layer(NamedTuple):
         return {"content": self.content, "provenance": provenance} | {k: v for k, v in optional.items() if v}
 
 
+Days = tuple[tuple[str, tuple[str, ...]], ...]
+
+
 class Digest(NamedTuple):
     """Many checkpoints, distilled from their fields and text."""
 
     checkpoint_count: int
-    days: tuple[tuple[str, tuple[str, ...]], ...]
-    """Each date, oldest first, with its checkpoints' titles."""
+    days: Days
+    """Each date in UTC, oldest first, with its checkpoints' titles."""
     themes: tuple[str, ...]
     blockers: tuple[str, ...]
     decisions: tuple[str, ...]
     next: str | None
     truncated: bool = False
+    local_days: Days = ()
+    """The same by the person's own days, to show. JSON does not have them."""
 
     def to_json(self) -> dict[str, Any]:
         row: dict[str, Any] = plain(self._asdict())
+        del row["local_days"]
         return row | {"days": [{"date": date, "done": list(titles)} for date, titles in self.days]}
 
 

@@ -1,17 +1,22 @@
-"""Dates and times as people type them. No zone means UTC."""
+"""Dates and times as people type them. In a file, no zone means UTC; in a query, the person's own."""
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 Clock = Callable[[], datetime]
 
 UNKNOWN_TIME = -(2**62)
 _MONTHS = "january february march april may june july august september october november december".split()
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_SPAN = (
+    r"(?:(?P<count>\d{1,7})[ _-]*|an?[ _-]+)"
+    r"(?:(?P<short>mo|[smhdwy])|(?P<long>sec(?:ond)?|min(?:ute)?|hour|day|week|month|year)s?)(?:[ _-]+ago)?"
+)
 _SPAN_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "mo": 30 * 86400, "y": 365 * 86400}
 _TIME = (
     r"(?:(?:T|,?\s+(?:at\s+)?)(?P<h>\d{1,2}):(?P<mi>\d\d)(?::(?P<s>\d\d)(?P<f>[.,]\d+)?)?\s*(?P<half>[ap]m)?"
-    r"\s*(?:Z|UTC|GMT)?\s*(?P<zone>[+-]\d\d(?::?\d\d)?)?)?"
+    r"\s*(?P<utc>Z|UTC|GMT)?\s*(?P<zone>[+-]\d\d(?::?\d\d)?)?)?"
 )
 _DAY = r"(?P<d>\d{1,2})(?:st|nd|rd|th)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?"
@@ -37,11 +42,16 @@ def utc(moment: datetime) -> datetime:
 
 def parse_time(text: str) -> datetime:
     """Read a date, with or without a time. Raises ValueError with the cause and the remedy."""
+    return utc(_as_written(text))
+
+
+def _as_written(text: str) -> datetime:
+    """Return a date in UTC if it names a zone, and otherwise without one."""
     text = text.strip()
     if len(text) > 80:
         raise ValueError("that is too long to be a date; write it as 2025-03-05")
     try:
-        return utc(datetime.fromisoformat(text))
+        return _from_iso(text)
     except (ValueError, OverflowError):
         pass
     if re.fullmatch(r"\d{10}(\d{3})?", text):
@@ -50,6 +60,11 @@ def parse_time(text: str) -> datetime:
         if found := re.fullmatch(form + _TIME, text, re.IGNORECASE):
             return _assemble(text, found.groupdict())
     raise ValueError(f"'{text}' is not a date; write it as 2025-03-05 or 2025-03-05T09:30:00Z")
+
+
+def _from_iso(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return utc(moment) if moment.tzinfo else moment
 
 
 def _assemble(text: str, parts: dict[str, str]) -> datetime:
@@ -68,30 +83,76 @@ def _assemble(text: str, parts: dict[str, str]) -> datetime:
     hour = int(parts["h"] or 0)
     if parts["half"]:
         hour = hour % 12 + (12 if parts["half"].lower() == "pm" else 0)
-    clock = f"{hour:02}:{parts['mi'] or '00'}:{parts['s'] or '00'}{parts['f'] or ''}{parts['zone'] or ''}"
+    zone = parts["zone"] or ("Z" if parts["utc"] else "")
+    clock = f"{hour:02}:{parts['mi'] or '00'}:{parts['s'] or '00'}{parts['f'] or ''}{zone}"
     try:
-        return utc(datetime.fromisoformat(f"{parts['y']}-{month:02}-{day:02}T{clock}"))
+        return _from_iso(f"{parts['y']}-{month:02}-{day:02}T{clock}")
     except (ValueError, OverflowError) as error:
         raise ValueError(f"'{text}' is not a real date ({error}); correct it") from None
 
 
-def parse_moment(text: str, present: datetime, *, end_of_day: bool = False) -> datetime:
-    """Read a date, `today`, `yesterday`, or a span back from the present such as `2h`."""
+def parse_moment(
+    text: str, present: datetime, *, end_of_day: bool = False, zone: tzinfo | None = None
+) -> datetime:
+    """Read a date, a day or period such as `monday` or `last week`, or a span back from the present such as `2h`.
+
+    A day or time that names no zone is in `zone`, by default the person's own, and keeps that zone's offset.
+    """
     word = text.strip().lower()
     if re.fullmatch(r"\d+\s*M", text.strip()):
         raise ValueError(f"'{text}' is ambiguous; write m for minutes and mo for months")
-    if span := re.fullmatch(r"(\d{1,7})\s*(mo|[smhdwy])", word):
-        return before(present, int(span[1]) * _SPAN_SECONDS[span[2]])
+    if span := re.fullmatch(_SPAN, word):
+        unit = span["short"] or ("mo" if span["long"] == "month" else span["long"][0])
+        return before(present, int(span["count"] or 1) * _SPAN_SECONDS[unit])
     if word == "now":
         return present
-    if word in ("today", "yesterday"):
-        day = present.replace(hour=0, minute=0, second=0, microsecond=0)
-        moment = day - timedelta(days=word == "yesterday")
+    if period := _period(word, present.astimezone(zone).date()):
+        moment = (
+            datetime.combine(period[1], time.max) if end_of_day else datetime.combine(period[0], time.min)
+        )
     else:
-        moment = parse_time(text)
-    if end_of_day and ":" not in word and moment.time() == datetime.min.time():
-        return moment.replace(hour=23, minute=59, second=59, microsecond=999_999)
-    return moment
+        moment = _as_written(text)
+        if end_of_day and ":" not in word and moment.time() == time.min:
+            moment = moment.replace(hour=23, minute=59, second=59, microsecond=999_999)
+    if moment.tzinfo or not 1970 < moment.year < 3000:  # Systems know no zones for such years.
+        return utc(moment)
+    return moment.replace(tzinfo=zone) if zone else moment.astimezone()
+
+
+def parse_as_of(text: str, present: datetime, zone: tzinfo | None = None) -> datetime:
+    """Read a moment to look back from. On a bare day, a memory that is dated that day holds, in any zone."""
+    moment = parse_moment(text, present, zone=zone)
+    return (
+        max(moment, moment.replace(tzinfo=UTC)) if moment.time() == time.min and ":" not in text else moment
+    )
+
+
+def _period(words: str, today: date) -> tuple[date, date] | None:
+    """Return the first and last day that words such as `friday` or `this month` mean. A week starts on Monday."""
+    if words in ("today", "yesterday"):
+        day = today - timedelta(days=words == "yesterday")
+        return day, day
+    if not (found := re.fullmatch(r"(?:(last|this)[ _-]+)?([a-z]{3,9})", words)):
+        return None
+    is_last, name = found[1] == "last", found[2]
+    if weekdays := [number for number, full in enumerate(_WEEKDAYS) if full.startswith(name)]:
+        day = today - timedelta(days=(today.weekday() - weekdays[0]) % 7 or 7 * is_last)
+        return day, day
+    if not found[1] or name not in ("week", "month", "year"):
+        return None
+
+    def start(day: date) -> date:
+        if name == "week":
+            return day - timedelta(days=day.weekday())
+        return day.replace(day=1, month=1 if name == "year" else day.month)
+
+    end = start(today) - timedelta(days=1) if is_last else today
+    return start(end), end
+
+
+def local(moment: datetime) -> datetime:
+    """Return a stored time as its reader's clock shows it. A bare date, stored as UTC's midnight, is that day anywhere."""
+    return moment if utc(moment).time() == time.min or not 1970 < moment.year < 3000 else moment.astimezone()
 
 
 def before(present: datetime, seconds: float) -> datetime:

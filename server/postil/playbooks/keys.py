@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,6 +17,8 @@ from postil.search.schema import Facet
 from postil.store import file_names, writes
 from postil.store.shelf import Folder
 
+_UUID = r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+
 
 class Keys:
     def __init__(self, library: Library) -> None:
@@ -26,6 +29,13 @@ class Keys:
             name = Name(reference, self._library.root)
             playbooks = name.among(each for each in view.candidates([name]) if each.kind is Kind.PLAYBOOK)
             if not playbooks:
+                wanted = name.id.casefold()
+                known = [
+                    each for each in view.select(Facet.KIND, [Kind.PLAYBOOK]) if wanted in _spellings(each)
+                ]
+                known = [each for each in known if name.scope in (None, each.scope)]
+                if known:
+                    return Name(known[0].id).only(known)
                 raise NotFound(
                     f"No playbook is called '{reference[:200]}'. `postil list --kind playbook` shows them."
                 )
@@ -40,7 +50,7 @@ class Keys:
         """What an entry may call its playbook, the best first. A name that another has too will not do."""
         short = (playbook.id, Name(playbook.path).file_name)
         rivals = {name: [each for each in view.linked(name) if each.kind is Kind.PLAYBOOK] for name in short}
-        return [*(name for name in short if rivals[name] == [playbook]), playbook.ref]
+        return [*(name for name in short if rivals[name] == [playbook]), playbook.ref, *_spellings(playbook)]
 
     def name_of(self, playbook: Memory) -> str:
         """What a new entry calls it."""
@@ -109,6 +119,12 @@ class Keys:
         if entry := self.find(playbook, key):
             return entry
         raise NotFound(f"The playbook {playbook.id} has no entry {key[:200]!r}. Its tree shows the keys.")
+
+
+def _spellings(playbook: Memory) -> list[str]:
+    """Return a playbook's other ids: its `guid`, and its id if that is a UUID. Their case does not matter."""
+    ids = [str(playbook.extra.get("guid") or ""), playbook.id if re.fullmatch(_UUID, playbook.id) else ""]
+    return [spelt for each in ids if each for spelt in (each, each.casefold(), each.upper())]
 
 
 def _distinct(memories: Iterable[Memory]) -> list[Entry]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from postil.library.references import Name
 from postil.library.snippet import snippet_of
+from postil.model.escape import one_line
 from postil.model.memory import Kind, Memory
 from postil.model.query import DEFAULT_LIMIT, Query, is_pasted
 from postil.model.results import Detail, Hit, Recall
@@ -50,6 +51,14 @@ def answer(places: Sequence[SearchedWorkspace], query: Query, *, everything: boo
     sought = None if query.is_listing else _sought(query, places[0].finder)
     # No reply within the budget could hold more than this.
     limit = min(limit, tokens // budget.SMALLEST_HIT) if tokens else limit
+    notes: list[str | None] = []
+
+    def count(phrases: list[str]) -> int:
+        return sum(matches(place, query, sought, phrases, 1).total for place in places)
+
+    if phrases and not count(phrases) and (without := count([])):
+        notes.append(_phrase_note(phrases, without, query.loosen))
+        phrases = [] if query.loosen else phrases
     depth = max(ranking.REORDERED, limit + _PROBLEMS)
     while True:
         found = [matches(place, query, sought, phrases, depth) for place in places]
@@ -72,7 +81,7 @@ def answer(places: Sequence[SearchedWorkspace], query: Query, *, everything: boo
         omitted=total - collapsed - len(hits),
         duplicates_collapsed=collapsed,
         versions_collapsed=sum(each.versions_collapsed for each in found),
-        notes=tuple(dict.fromkeys(each.note for each in found if each.note)),
+        notes=tuple(filter(None, dict.fromkeys([*notes, *(each.note for each in found)]))),
         explained=any(each.matched_by for each in distinct) if query.raw else None,
         workspaces=workspace_counts(places, query, [each.total for each in found]),
     )
@@ -87,6 +96,13 @@ def _sought(query: Query, finder: Finder) -> list[QueryTerm]:
     return terms_of(query.text, finder)
 
 
+def _phrase_note(phrases: Sequence[str], without: int, shown: bool) -> str:
+    lacking = "No memory has " + " and ".join(f'"{one_line(each[:60])}"' for each in phrases[:3])
+    if shown:
+        return f"{lacking} as a phrase. These match without the quotation marks."
+    return f"{lacking} as a phrase. Without the quotation marks, {without:,} would match."
+
+
 def _ranked(candidates: list[Candidate], query: Query) -> list[Candidate]:
     best = max((each.relevance for each in candidates), default=0) or 1.0
     for each in candidates:
@@ -99,17 +115,27 @@ def _ranked(candidates: list[Candidate], query: Query) -> list[Candidate]:
         each.score = fused + _EVIDENCE * each.evidence
 
     def order(each: Candidate) -> tuple[Any, ...]:
-        return each.closed, not each.matched_by, each.order, each.partial, -each.score, each.memory.uid
+        position = () if by_utility else each.order
+        return (
+            each.closed,
+            not each.matched_by,
+            position,
+            each.partial,
+            -each.score,
+            each.order,
+            each.memory.uid,
+        )
 
+    by_utility = query.by_utility and query.is_listing
     candidates.sort(key=order)
-    first = candidates[: ranking.REORDERED]
+    first = candidates if by_utility else candidates[: ranking.REORDERED]
     for place in {id(each.place): each.place for each in first}.values():
         own = [each for each in first if each.place is place]
         factors = ranking.factors(place.library, place.view, [each.memory for each in own], query)
         for each, terms in zip(own, factors, strict=True):
             each.factors = terms
             each.score *= ranking.weight(terms)
-    return sorted(first, key=order) + candidates[ranking.REORDERED :]
+    return sorted(first, key=order) + candidates[len(first) :]
 
 
 def _collapsed(ranked: list[Candidate]) -> list[Candidate]:

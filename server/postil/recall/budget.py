@@ -14,6 +14,7 @@ from postil.search.passage import SNIPPET, best_passage
 SMALLEST_HIT = 40
 """In tokens: its keys alone."""
 _STEP = 0.7
+_CUT = "\n\n[… cut here; the file has it all …]\n\n"
 
 
 def allowed(library: Library, query: Query) -> int:
@@ -96,18 +97,32 @@ def _with_layers(briefing: Briefing, length: int) -> Briefing:
     def short(layer: Layer | None) -> Layer | None:
         if layer is None or (len(layer.content) <= length and length):
             return layer
-        content = best_passage(layer.content, (), length) if length else ""
+        content = _head_and_tail(layer.content, length) if length else ""
         return layer._replace(content=content, fields=layer.fields if length else {}, truncated=True)
 
     layers = {name: short(layer) for name, layer in briefing.layers.items()}
     return briefing._replace(identity=short(briefing.identity), layers=layers)
 
 
+def _head_and_tail(text: str, length: int) -> str:
+    """Cut a text's middle, between lines where one ends nearby. Its end has the latest corrections."""
+    half = (length - len(_CUT)) // 2
+    head, tail = text[:half], text[-half:]
+    head = head[:end] if (end := head.rfind("\n")) > half // 2 else head
+    tail = tail[start + 1 :] if 0 <= (start := tail.find("\n")) < half // 2 else tail
+    return head.rstrip() + _CUT + tail.lstrip("\n")
+
+
 def _short_digest(digest: Digest, length: int) -> Digest:
     """The latest days, with the latest of each day's work."""
     most = max(3, length // 100)
-    days = tuple((date, titles[-most:]) for date, titles in digest.days[-most:])
-    return digest if days == digest.days else digest._replace(days=days, truncated=True)
+    days, local_days = (
+        tuple((date, titles[-most:]) for date, titles in each[-most:])
+        for each in (digest.days, digest.local_days)
+    )
+    return (
+        digest if days == digest.days else digest._replace(days=days, local_days=local_days, truncated=True)
+    )
 
 
 def _skeleton(reply: Recall) -> Recall:

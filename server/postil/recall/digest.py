@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 
 from postil.markdown import prose
 from postil.model import values
 from postil.model.memory import Memory
-from postil.model.results import Digest
+from postil.model.results import Days, Digest
+from postil.model.times import local, utc
 from postil.search.analysis import STOP_WORDS, stem
 
 _MOST = 5
@@ -21,10 +23,6 @@ _CHORES = frozenset(
 
 def digest(checkpoints: Sequence[tuple[Memory, str | None]]) -> Digest:
     """`checkpoints` are newest first, each with the workspace to name beside it."""
-    days: dict[str, list[str]] = {}
-    for memory, workspace in reversed(checkpoints):
-        date = memory.created.date().isoformat() if memory.created else "undated"
-        days.setdefault(date, []).append(f"{workspace}: {memory.title}" if workspace else memory.title)
     memories = [memory for memory, _ in checkpoints]
     blockers = (
         line
@@ -34,12 +32,21 @@ def digest(checkpoints: Sequence[tuple[Memory, str | None]]) -> Digest:
     )
     return Digest(
         len(memories),
-        tuple((date, tuple(titles)) for date, titles in days.items()),
+        _days(checkpoints, utc),
         _themes(memories),
         tuple(dict.fromkeys(blockers))[:_MOST],
         tuple(dict.fromkeys(line for each in memories for line in _said(each, "decision", _DECIDED)))[:_MOST],
         next((each.next[:300] for each in memories if each.next), None),
+        local_days=_days(checkpoints, local),
     )
+
+
+def _days(checkpoints: Sequence[tuple[Memory, str | None]], clock: Callable[[datetime], datetime]) -> Days:
+    days: dict[str, list[str]] = {}
+    for memory, workspace in reversed(checkpoints):
+        date = clock(memory.created).date().isoformat() if memory.created else "undated"
+        days.setdefault(date, []).append(f"{workspace}: {memory.title}" if workspace else memory.title)
+    return tuple((date, tuple(titles)) for date, titles in days.items())
 
 
 def _said(memory: Memory, field: str, pattern: str) -> Iterator[str]:

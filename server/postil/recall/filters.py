@@ -1,7 +1,7 @@
 """A query's filters as one condition for the index, so that they apply before any cut."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime, time
 
 from postil.library.view import View
 from postil.model.memory import Memory, Status
@@ -38,8 +38,8 @@ def condition_for(query: Query, view: View, present: datetime, also: Sequence[Co
     # The index has only the dates that files state. Git's are applied here.
     by_git = view.dated_by_git if query.since or query.until or query.as_of else []
     if query.since or query.until:
-        stated = [conditions.after("touched", query.since, inclusive=True)] if query.since else []
-        stated += [conditions.up_to("written", query.until)] if query.until else []
+        stated = [_bounded("touched", query.since, is_start=True)] if query.since else []
+        stated += [_bounded("written", query.until, is_start=False)] if query.until else []
         within = conditions.among(key_of(each) for each in by_git if _within(each, query))
         required.append(conditions.either([conditions.every(stated), within]))
     if query.as_of:
@@ -56,6 +56,20 @@ def condition_for(query: Query, view: View, present: datetime, also: Sequence[Co
         if not query.as_of:
             excluded.append(conditions.after("opens", present))
     return conditions.every(required, excluded)
+
+
+def _bounded(field: str, bound: datetime, *, is_start: bool) -> Condition:
+    """Return the condition for one end of a window. A bare date, stored as UTC's midnight, goes by the person's clock."""
+    plain = conditions.after(field, bound, inclusive=True) if is_start else conditions.up_to(field, bound)
+    by_clock = bound.replace(tzinfo=UTC)
+    midnight = datetime.combine(max(bound, by_clock).astimezone(UTC), time.min, UTC)
+    passes, should = (midnight >= each if is_start else midnight <= each for each in (bound, by_clock))
+    if passes == should:
+        return plain
+    dated = conditions.every(
+        [conditions.after(field, midnight, inclusive=True), conditions.up_to(field, midnight)]
+    )
+    return conditions.either([plain, dated]) if should else conditions.every([plain], [dated])
 
 
 def _within(memory: Memory, query: Query) -> bool:

@@ -28,6 +28,8 @@ _INHERITED = 0.9
 """A successor ranks a little below where its matching predecessor would have."""
 _OLD_VERSIONS = 100
 """Of the old versions that match, the best so many lead to their successors."""
+_WEIGHED = 500
+"""A listing by utility weighs this many of the newest, and as many of the highest impact."""
 _SENTENCE_WORDS = 5
 _TRACE_WORDS = 3
 """A query of this many words may be an error message."""
@@ -101,7 +103,7 @@ def _matches(
         None if sought is None else Search(finder, sought, [*map(conditions.phrase, phrases)], stop_words)
     )
     if search is None or sought is None:
-        candidates, total = _listed(place, is_open, nearest, depth)
+        candidates, total = _listed(place, is_open, nearest, depth, query.by_utility)
         result = Matches(
             candidates, total, finder.count(every([passing, closed[0]])) if hides_versions else 0
         )
@@ -127,7 +129,7 @@ def _matches(
         found = _Found(place, search, is_closed, depth)
         old, count = [*found.candidates.values()], found.total
     else:
-        old, count = _listed(place, is_closed, nearest, depth)
+        old, count = _listed(place, is_closed, nearest, depth, query.by_utility)
     for candidate in old:
         candidate.closed = True
     if query.only_superseded:
@@ -248,12 +250,19 @@ def _may_be_error(query: Query, view: View) -> bool:
 
 
 def _listed(
-    place: SearchedWorkspace, condition: Condition, nearest: dict[int, int] | None, depth: int
+    place: SearchedWorkspace,
+    condition: Condition,
+    nearest: dict[int, int] | None,
+    depth: int,
+    by_utility: bool,
 ) -> tuple[list[Candidate], int]:
     if nearest is not None:
         memories = place.finder.select(condition)
         return [Candidate(each, place, order=(nearest[key_of(each)],)) for each in memories], len(memories)
+    depth = max(depth, _WEIGHED) if by_utility else depth
     memories, total = place.finder.newest(condition, depth)
+    if by_utility and total > len(memories):
+        memories = [*dict.fromkeys(memories + place.finder.newest(condition, depth, "impact")[0])]
     if total > len(memories):
         # The index cannot order by git's dates.
         dated = sorted(place.view.dated_by_git, key=_age)

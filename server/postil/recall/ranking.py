@@ -1,15 +1,17 @@
 """Utility and context: they reorder the best matches, within a bound."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from math import exp, log, prod, tanh
 
 from postil.library.library import Library
 from postil.library.view import View
-from postil.model.anchor import Drift
+from postil.model.anchor import Anchor, Drift
 from postil.model.memory import Kind, Memory, Status
 from postil.model.query import Query
 from postil.model.results import Usage
+from postil.store.scopes import FOLDER
 
 REORDERED = 40
 _SWING = log(2) / 2
@@ -33,6 +35,7 @@ def factors(library: Library, view: View, memories: Sequence[Memory], query: Que
     present = query.as_of or library.clock()
     anchors = [anchor for each in memories for anchor in each.anchors]
     changed = library.changed_files(anchors) if anchors and len(memories) + query.explain > 1 else frozenset()
+    context = _context(library, memories, query)
     found = []
     for memory, usage in zip(memories, library.ledger.usage(memories), strict=True):
         terms = _utility(view.dated(memory), usage, present)
@@ -42,12 +45,32 @@ def factors(library: Library, view: View, memories: Sequence[Memory], query: Que
                 terms["open_file"] = CONTEXT["open_file"]
             if bears_on(library, memory, changed):
                 terms["branch"] = CONTEXT["branch"]
-        for key, wanted in query.context:
+        for key, wanted in context:
             own = (memory.team or "",) if key == "team" else getattr(memory, key)
             if wanted in map(str.casefold, own):
                 terms[key] = CONTEXT[key]
         found.append(terms)
     return found
+
+
+def _context(library: Library, memories: Sequence[Memory], query: Query) -> list[tuple[str, str]]:
+    """Return the caller's domain, phase and team: each from the query, else the config.
+
+    A domain that neither gives is one that names a folder or file which the branch changes.
+    """
+    context: list[tuple[str, str]] = []
+    for given in (query.context, library.scopes.config.context, library.scopes.user_config.context):
+        context += [pair for pair in given if pair[0] not in dict(context)]
+    domains = {domain.casefold() for each in memories for domain in each.domain}
+    if domains and "domain" not in dict(context) and len(memories) + query.explain > 1:
+        # A keystroke makes do with the watcher's last look, and runs no git.
+        changed = library.changed_files(None if query.by_utility else [Anchor("**")])
+        paths = (
+            path.casefold() for path in sorted(changed)[:_MOST_CHANGED_FILES] if not path.startswith(FOLDER)
+        )
+        names = {name for path in paths for cuts in ("[/.]", "[/._-]") for name in re.split(cuts, path)[:-1]}
+        context += (("domain", each) for each in domains & names)
+    return context
 
 
 def weight(terms: dict[str, float]) -> float:

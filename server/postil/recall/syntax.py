@@ -11,7 +11,7 @@ from postil.model.errors import BadCall
 from postil.model.escape import without_colours
 from postil.model.memory import Kind, Scope, Status
 from postil.model.query import FILTERS, Query, is_pasted
-from postil.model.times import parse_moment
+from postil.model.times import parse_as_of, parse_moment
 from postil.search.schema import Facet
 
 _OLD = "superseded"
@@ -111,9 +111,10 @@ def _meant(
 ) -> list[Any]:
     """Return a filter's values. Raises ValueError if it is text: it knows no such value, or contradicts an option."""
     meant: list[Any]
-    if name in ("since", "until", "as-of"):
-        taken = name == "as-of" and query.as_of
-        meant = [] if taken else [parse_moment(word, present, end_of_day=name == "until")]
+    if name in ("since", "until"):
+        meant = [parse_moment(word, present, end_of_day=name == "until", zone=query.zone)]
+    elif name == "as-of":
+        meant = [] if query.as_of else [parse_as_of(word, present, query.zone)]
     elif name == "impact":
         meant = [values.fraction(word.lstrip(">=≥"))]
     elif (name, word) == ("status", _OLD):

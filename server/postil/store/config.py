@@ -13,6 +13,7 @@ from postil.model.errors import Refused
 from postil.model.limits import HEADER_BYTES
 from postil.model.memory import CheckLevel, Kind, Sensitivity
 from postil.model.problem import Problem, Severity
+from postil.model.query import context_pairs
 from postil.store import files
 from postil.store.cache import remembered_text
 
@@ -43,6 +44,8 @@ class Config(NamedTuple):
     semantic: bool = False
     semantic_model: str | None = None
     problems: tuple[Problem, ...] = ()
+    context: tuple[tuple[str, str], ...] = ()
+    """The domain, phase and team that recall prefers, unless a query names its own."""
 
     @property
     def damaged(self) -> bool:
@@ -81,6 +84,7 @@ _SHARED_KEYS: dict[str, Callable[[Any], Any]] = {
     "budget": values.whole,
     "sensitivity": lambda value: values.choice(Sensitivity, value),
     "teams": _teams,
+    "context": context_pairs,
     "governance": values.flag,
     "callers": trust_levels,
 }

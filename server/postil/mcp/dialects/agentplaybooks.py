@@ -1,5 +1,6 @@
 """AgentPlaybooks' tools: a playbook as a namespace of keyed entries."""
 
+from datetime import UTC
 from typing import Annotated, Any, Literal
 
 from postil.mcp.dialects.terms import at_least, known_as
@@ -73,7 +74,7 @@ def search_memory(
     at_least(0, limit=limit, offset=offset)
     workspace = session.workspace()
     with known_as(since="after", until="before"):
-        window = Query.from_options({"since": after, "until": before}, workspace.clock())
+        window = Query.from_options({"since": after, "until": before}, workspace.clock(), UTC)
     page = workspace.entries.search(
         playbook_id,
         search,

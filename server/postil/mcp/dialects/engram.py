@@ -3,6 +3,8 @@
 import functools
 import json
 from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC
 from typing import Annotated, Any, TypedDict, Unpack
 
 from postil.mcp.dialects import engram_rows as rows
@@ -23,7 +25,8 @@ from postil.workspace import Workspace
 
 tools = ToolSet("Call `get_recall` at the start of a task, and `save_agent_context` when you stop.")
 
-_KNOWLEDGE = (Kind.LESSON, Kind.DECISION, Kind.INCIDENT, Kind.WORKAROUND, Kind.CONVENTION)
+_KNOWLEDGE = (Kind.LESSON, Kind.DECISION, Kind.INCIDENT, Kind.WORKAROUND, Kind.CONVENTION, Kind.FACT)
+_MOST_ITEMS, _MOST_POINTERS = 20, 2
 _LEVELS = {
     Trust.UNRESTRICTED: "unrestricted",
     Trust.OWNER: "private-self",
@@ -74,15 +77,19 @@ def get_recall(
     identity = rows.identity(workspace.layers.identity())
     at_least(1, token_budget=token_budget)
     found = _knowledge(workspace, query, limit, superseded=not collapse_versions)
-    playbooks = workspace.list(query, kind=Kind.PLAYBOOK, limit=2).memories if include_playbooks else ()
+    # Pointers count towards the limit, and never take its last place from a lesson.
+    most = min(_MOST_POINTERS, _clamped(limit) - bool(found.memories)) if include_playbooks else 0
+    asked = Query(query, kinds=(Kind.PLAYBOOK,), limit=most, zone=UTC)
+    playbooks = workspace.list(asked).memories if most else ()
     item = functools.partial(rows.item, present=workspace.clock() if include_freshness else None)
     pointers = take(playbooks, token_budget // 4, item)
     room = token_budget - (tokens([*map(item, pointers)]) if pointers else 0)
-    hits = take(found.memories, room, item) + pointers
+    knowledge = found.memories[: _clamped(limit) - len(pointers)]
+    hits = take(knowledge, room, item) + pointers
     _served(session, workspace, hits)
     last = [rows.context(hit) for hit in workspace.checkpoints(Query(), CheckpointFilter(), 1).memories]
     recent = ({"last_tool": e["tool"], "when": e["modified_at"], "session_id": e["session_id"]} for e in last)
-    excluded = len(found.memories) + len(playbooks) - len(hits)
+    excluded = len(knowledge) + len(playbooks) - len(hits)
     meta = {
         "project": project_folder or str(workspace.name or ""),
         "query": query[:200],
@@ -203,9 +210,17 @@ def _steps(given: Any) -> str:
 
 
 def _knowledge(workspace: Workspace, query: str, limit: int, superseded: bool = False) -> Recall:
-    limit = max(1, min(limit, 20))
-    asked = Query(query, kinds=_KNOWLEDGE, limit=limit, budget=0, superseded=superseded)
-    return workspace.relevant(asked)
+    """The identity is a fact too, but has a place of its own in a reply."""
+    asked = Query(
+        query, kinds=_KNOWLEDGE, limit=_clamped(limit) + 1, budget=0, superseded=superseded, zone=UTC
+    )
+    found = workspace.relevant(asked)
+    hits = [hit for hit in found.memories if hit.memory.ref != "user:identity"]
+    return replace(found, memories=tuple(hits[: _clamped(limit)]))
+
+
+def _clamped(limit: int) -> int:
+    return max(1, min(limit, _MOST_ITEMS))
 
 
 def _served(session: Session, workspace: Workspace, hits: list[Hit]) -> None:

@@ -1,5 +1,6 @@
 """Goldfish's tools: checkpoints and plans, as Markdown and as data."""
 
+from datetime import UTC
 from typing import Annotated, Literal
 
 from postil.mcp.dialects.terms import at_least, detail_of, headed, known_as, remarks, rewritten
@@ -50,7 +51,7 @@ def recall(
     window: Json = {"since": from_, "until": to} if from_ or to else {"since": since, "days": days}
     options = {"query": search, "tag": tags, "workspace": "all" if workspace == "all" else None, **window}
     with known_as(until="to", since="from" if from_ else "since"):
-        query = Query.from_options(options, place.clock())
+        query = Query.from_options(options, place.clock(), UTC)
     found = place.checkpoints(query, CheckpointFilter(type, file, symbol), limit)
     hits, active = found.memories if search else found.memories[::-1], place.active_plan()
     place.record_access(hit.memory for hit in hits if hit.workspace == place.name)

@@ -1,6 +1,6 @@
 """Scenario's tools: the five layers, each read and replaced whole."""
 
-from typing import Annotated, Literal, TypedDict, Unpack
+from typing import Annotated, Any, Literal, TypedDict, Unpack
 
 from postil.mcp.reply import Written
 from postil.mcp.session import Session, only_project
@@ -70,6 +70,24 @@ def teams_list(session: Session) -> Json:
     """The teams within reach, with their projects."""
     teams = session.teams()
     return {"teams": [team._asdict() | {"projects": [p._asdict() for p in team.projects]} for team in teams]}
+
+
+@tools.tool(Effect.READS)
+def scenario_tool_execute_read(
+    session: Session,
+    name: Literal["memory_get", "memory_recall", "teams_list"],
+    parameters: Json | None = None,
+) -> Any:
+    """Call one of the tools that only read, by its name."""
+    return tools.tools[name](session, parameters or {})
+
+
+@tools.tool(Effect.CHANGES)
+def scenario_tool_execute_delete(
+    session: Session, name: Literal["memory_set", "memory_delete"], parameters: Json | None = None
+) -> Any:
+    """Call one of the tools that replace or delete a layer, by its name."""
+    return tools.tools[name](session, parameters or {})
 
 
 def _workspace(session: Session, ids: Ids) -> Workspace:

@@ -45,8 +45,9 @@ def standing(hit: Hit) -> Json:
 
 
 def remarks(found: Recall) -> Json:
-    """What could not be read, and whether the index is whole."""
+    """What could not be read, whether the index is whole, and what may explain an empty result."""
     more = {"problems": [each.to_json() for each in found.problems[:3]], "indexing": found.indexing}
+    more["notes"] = [] if found.memories else list(found.notes)
     return {name: value for name, value in more.items() if value}
 
 

@@ -1,7 +1,9 @@
 """TRW's tools. A learning is any memory but a checkpoint, plan, playbook or entry."""
 
+from dataclasses import replace
+from datetime import UTC
 from functools import cache
-from typing import Annotated, Literal, TypedDict, Unpack
+from typing import Annotated, Any, Literal, TypedDict, Unpack
 
 from postil.mcp.dialects.terms import (
     at_least,
@@ -18,8 +20,10 @@ from postil.mcp.tool import Effect, Json, ToolSet, Words
 from postil.model import values
 from postil.model.errors import BadCall, NotFound
 from postil.model.memory import Kind, Scope, plain
-from postil.model.results import Hit
+from postil.model.query import Query
+from postil.model.results import Hit, Recall
 from postil.model.tokens import take, tokens
+from postil.workspace import Workspace
 
 tools = ToolSet("Call `trw_session_start` first, `trw_recall` before a task, and `trw_learn` on a discovery.")
 
@@ -72,10 +76,10 @@ def trw_recall(
     ignored = bool(topic) and (topic or "").casefold() not in workspace.topics()
     personal = include_tiers is None or "user" in values.words(include_tiers)
     options: Json = {"tag": tags, "min_impact": min_impact, "status": status, "as_of": as_of, "budget": 0}
-    options |= {"topic": None if ignored else topic, "superseded": include_superseded, "record": False}
+    options |= {"topic": None if ignored else topic, "superseded": include_superseded}
     options |= {"scope": None if personal else (Scope.PROJECT, Scope.TEAM)}
     most = token_budget // _SMALLEST_ROW + 1
-    found = workspace.recall(text, kind=_LEARNINGS, limit=min(max_results or most, most), **options)
+    found = _recalled(workspace, text, kind=_LEARNINGS, limit=min(max_results or most, most), **options)
 
     @cache
     def row(hit: Hit) -> Json:
@@ -101,8 +105,8 @@ def trw_recall(
     if ultra_compact:
         return reply
 
-    conventions = workspace.recall(
-        text, kind=Kind.CONVENTION, limit=_MOST_PATTERNS, compact=True, **options
+    conventions = _recalled(
+        workspace, text, kind=Kind.CONVENTION, limit=_MOST_PATTERNS, compact=True, **options
     ).memories
     reply["patterns"] = take(map(_row, conventions), token_budget - tokens(reply))
     named = [
@@ -123,10 +127,10 @@ def trw_recall(
 
 @tools.tool(Effect.READS)
 def trw_session_start(session: Session, query: str = "") -> Json:
-    """Load the learnings that bear on a task, or the latest. Call it first."""
-    found = session.workspace().recall(
-        query.strip() or "*", kind=_LEARNINGS, status="active", limit=25, budget=0
-    )
+    """Load the learnings that bear on a task, or the most useful. Call it first."""
+    workspace = session.workspace()
+    found = _recalled(workspace, query.strip() or "*", kind=_LEARNINGS, status="active", limit=25, budget=0)
+    workspace.record_access(hit.memory for hit in found.memories)
     session.revisions.note(found.memories)
     errors = [f"{each.path}:{each.line}: {each.message}" for each in found.problems[:3]]
     reply = {"learnings": [_row(hit) for hit in found.memories], "learnings_count": len(found.memories)}
@@ -195,6 +199,11 @@ def trw_learn_update(
     return {"learning_id": memory.id, "changes": ", ".join(changed), "status": "updated"}
 
 
+def _recalled(workspace: Workspace, text: str, **options: Any) -> Recall:
+    query = Query.from_options({"query": text, **options}, workspace.clock(), UTC)
+    return workspace.recall(replace(query, by_utility=True), record=False)
+
+
 def _empty_within(budget: int, reply: Json) -> Json:
     """A reply with no rows yet, its counters at their widest and its query cut to fit. Raises BadCall."""
 
@@ -229,12 +238,14 @@ def _row(hit: Hit, budget: int | None = None) -> Json:
     memory = hit.memory
     row = {"id": memory.id, "summary": summary_of(memory), "tags": list(memory.tags), "impact": memory.impact}
     row["status"] = memory.status.value
+    if hit.superseded_by:
+        row |= {"superseded": True, "invalidated_by": hit.superseded_by}
+    elif hit.out_of_force == "expired":
+        row |= {"superseded": True, "expired": True}
     if budget is None:
         return row
     detail, usual = detail_of(memory), "pattern" if memory.kind is Kind.LESSON else memory.kind.value
     row |= {"detail": detail} if tokens(detail) <= budget // 2 else {"detail": hit.snippet, "truncated": True}
     row |= {"evidence": values.items(memory.extra.get("evidence")), "type": memory.extra.get("type", usual)}
     row |= {"created": plain(memory.created), "updated": plain(memory.touched)}
-    if hit.superseded_by:
-        row |= {"superseded": True, "invalidated_by": hit.superseded_by}
     return row | {"scope": memory.scope.value} | standing(hit)
