@@ -37,8 +37,7 @@ def test_json_and_exit_status(drifted):
 def test_annotations_are_one_line_each(drifted):
     rows = drifted.run("check", "--base", "main", "--format", "github", status=1).stdout.splitlines()
     assert [row.partition(",title=")[0] for row in rows[:-1]] == [
-        "::error file=.postil/a%2Cb.md,line=5",
-        "::notice file=pay.py,line=1",
+        "::error file=pay.py,line=2",
     ]
 
 

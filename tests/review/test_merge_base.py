@@ -29,7 +29,7 @@ def test_old_problems_block_nobody(project):
     project.memory("linking", "[[target]]")
     change(project, "* 2", "* 3")
     branch(project)
-    change(project, "* 3", "* 4")
+    change(project, "* 3", "* 3  # Only a comment.")
     change(project, "[[nowhere]]", "More.\n[[nowhere]]", ".postil/untidy.md")
     project.git("mv", ".postil/old.md", ".postil/renamed.md")
     report = check(project, "main")

@@ -182,11 +182,19 @@ class Code:
     def reviewed(self, anchor: Anchor) -> Finding:
         """Judge an anchor for a person: if it is in doubt, with its diff and the anchor that would replace it."""
         found = self.judge(anchor, follow=True)
-        if found.drift.doubtful:
-            found = found._replace(diff=self.diff(anchor))
-            with contextlib.suppress(Refused):
-                found = found._replace(proposed=self.repin(anchor))
-        return found
+        if not found.drift.doubtful:
+            return found
+        found = found._replace(diff=self.diff(anchor))
+        try:
+            new = self.repin(anchor)
+        except Refused:
+            return found
+        note = None
+        if anchor.is_statement and new.is_statement:
+            note = f"The pin goes to the statement that stands in its place, “{new.quote}”."
+        elif anchor.is_statement:
+            note = f"No statement replaced “{anchor.quote}”, so the pin goes to all of {new.symbol}."
+        return found._replace(proposed=new, note=note, code=None if found.diff else self.text(anchor))
 
     def text(self, anchor: Anchor, *, whole: bool = False) -> str | None:
         """The code of a statement (with `whole`, of its symbol), symbol, passage or file, wherever it now is."""
@@ -205,6 +213,12 @@ class Code:
     def files(self) -> list[str]:
         """List the files that git does not ignore, less installed dependencies."""
         return self.checkout.files()
+
+    def is_ignored(self, found: Finding) -> bool:
+        """Say whether an anchor's code lies in a file that git ignores, or has gone with one that git never had."""
+        if found.path:
+            return found.path not in self.files()
+        return not any(self.pinned_code.sources(found.anchor.path))
 
     def covers(self, anchor: Anchor, path: str) -> bool:
         """Whether the anchor lies in the file or matches it. Catch-all globs cover nothing."""

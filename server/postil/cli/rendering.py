@@ -113,9 +113,19 @@ def _finding(finding: Finding) -> Iterator[str]:
     colour = None if finding.drift in _UNJUDGED else _DRIFT_COLOURS.get(finding.drift, "green")
     state = paint(("anchor" if finding.drift is Drift.NONE else finding.drift).ljust(7), colour)
     more = f" → {finding.moved_to}" if finding.moved_to else f" ({finding.reason})" if finding.reason else ""
-    yield f"{state}  {line(finding.anchor.at + more)}"
+    yield f"{state}  {line(finding.anchor.label + more)}"
+    yield from change(finding, "  ")
+
+
+def change(finding: Finding, indent: str) -> Iterator[str]:
+    """Render how an anchor's code has changed, and what a new pin covers."""
     if finding.diff:
-        yield textwrap.indent(diff(finding.diff), "  ")
+        yield textwrap.indent(diff(finding.diff), indent)
+    elif finding.code:
+        yield paint(f"{indent}The code as it was pinned is not known. It now reads:", dim=True)
+        yield textwrap.indent(visible(finding.code).rstrip("\n"), indent)
+    if finding.note:
+        yield indent + line(finding.note)
 
 
 def diff(text: str) -> str:

@@ -116,6 +116,10 @@ class Finding(NamedTuple):
     diff: str | None = None
     proposed: Anchor | None = None
     """The anchor that confirming would write in its place. It comes with the diff."""
+    note: str | None = None
+    """Of a changed statement: whether confirming pins its replacement or its whole symbol."""
+    code: str | None = None
+    """The code as it is now, where there is no diff to show."""
 
     @property
     def is_at_statement(self) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from postil.model.anchor import Finding
 from postil.model.memory import Memory
 from postil.model.problem import Problem, Severity
 
@@ -23,6 +24,21 @@ class Change(NamedTuple):
         row = {"id": memory.id, "title": memory.title, "kind": memory.kind.value, "path": memory.path}
         more = {"change": self.what, "detail": self.detail, "anchor": self.anchor, "diff": self.diff}
         return row | {name: value for name, value in more.items() if value}
+
+
+class Alert(NamedTuple):
+    """A problem of changed or missing code, with all that it takes to decide on it."""
+
+    problem: Problem
+    memory: Memory
+    finding: Finding
+    code: tuple[str, int] | None
+    """The file and line where the code changed. None if the file is gone."""
+
+    def to_json(self) -> dict[str, Any]:
+        row = {"id": self.memory.id, "title": self.memory.title, **self.problem.to_json()}
+        where = {"changed": {"path": self.code[0], "line": self.code[1]}} if self.code else {}
+        return row | {"finding": self.finding.to_json()} | where
 
 
 LISTS = {
@@ -54,6 +70,8 @@ class Report:
     edited: tuple[Change, ...] = ()
     retired: tuple[Change, ...] = ()
     notes: tuple[str, ...] = ()
+    alerts: tuple[Alert, ...] = ()
+    """Those of the problems that are about drift, the weightiest first. Only with a base, or if asked for."""
 
     @property
     def errors(self) -> int:
@@ -81,6 +99,8 @@ class Report:
         }
         if self.base:
             reply |= {"base": self.base, "preexisting": self.preexisting}
+        if self.alerts:
+            reply["alerts"] = [each.to_json() for each in self.alerts]
         for name in LISTS:
             if getattr(self, name) or (self.base and name != "fixed"):
                 reply[name] = [each.to_json() for each in getattr(self, name)]

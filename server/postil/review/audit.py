@@ -45,12 +45,13 @@ class Audit:
         self.findings: Mapping[str, list[Finding]] = {
             each.uid: self.catalog.findings(each, judged.__getitem__) for each in self.memories
         }
-        self.problems: Mapping[str, list[Problem]] = {
-            each.uid: Inspection(each, text_of(each), self.catalog).problems(
-                self.findings[each.uid], self.config.check
-            )
-            for each in self.memories
-        }
+        self.problems: dict[str, list[Problem]] = {}
+        self.subjects: dict[Problem, tuple[Memory, Finding]] = {}
+        """The memory and the finding behind each problem of an anchor."""
+        for each in self.memories:
+            inspection = Inspection(each, text_of(each), self.catalog)
+            self.problems[each.uid] = inspection.problems(self.findings[each.uid], self.config.check)
+            self.subjects |= {problem: (each, found) for problem, found in inspection.subjects.items()}
 
 
 def text_of(memory: Memory) -> str:

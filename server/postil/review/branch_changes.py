@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 
-from postil.markdown.credentials import masked
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.in_force import why_out_of_force
 from postil.model.memory import CheckLevel, Kind, Memory, Scope
 from postil.model.report import Change, Report
+from postil.review.alerts import diff_of
 from postil.review.merge_base import MergeBase
-from postil.review.playbook_changes import playbook_changes, unified
+from postil.review.playbook_changes import playbook_changes
 from postil.review.rules import level_of
 from postil.store.scopes import FOLDER
 
@@ -76,12 +76,12 @@ class Changes:
             each.anchor
             for each in sorted(findings, key=lambda each: each.anchor.at)
             if touches(each.anchor.path) or (each.path and touches(each.path))
-            if each.moved_to or then.text(each.anchor) != now.text(each.anchor)
+            if each.moved_to or then.text(each.anchor, whole=True) != now.text(each.anchor, whole=True)
         }
 
     def _bearing(self, memory: Memory) -> Iterator[Change]:
-        """One line a memory, for the first anchor whose text the branch has changed."""
-        for found in self._audit.findings[memory.uid]:
+        """One line a memory, for the narrowest anchor whose text the branch has changed. Drift comes first."""
+        for found in sorted(self._audit.findings[memory.uid], key=_breadth):
             anchor, place = found.anchor, self._code.place(found.anchor.at)
             if place and place.is_pinnable:
                 path = found.path or place.path
@@ -123,6 +123,7 @@ class Changes:
         """What became of an anchor that the memory no longer has. None if it only followed its code."""
         old = found.anchor
         heirs = [each for each in fresh if each.at in (old.at, found.moved_to)]
+        heirs.sort(key=lambda each: (each.pin != old.pin, not self._is_same_place(each, found)))
         heirs = heirs or [
             each for each in fresh if old.pin and each.pin == old.pin and not found.drift.doubtful
         ]
@@ -152,12 +153,11 @@ class Changes:
         return "".join(self._diff(each.anchor) or "" for each in findings if each.drift.doubtful) or None
 
     def _diff(self, anchor: Anchor) -> str | None:
-        """Return the code's diff since it was pinned if git has that, else since the base."""
-        if diff := self._code.diff(anchor):
-            return masked(diff)
-        old, new = self._base.code.text(anchor) or "", self._code.text(anchor) or ""
-        rows = unified(old, new, 3)
-        return rows and f"--- a/{anchor.path}\n+++ b/{anchor.path}\n{rows}"
+        return diff_of(anchor, self._code, self._base.code)
+
+
+def _breadth(found: Finding) -> tuple[bool, ...]:
+    return not found.drift.doubtful, not found.lines, found.anchor.may_be_glob
 
 
 def _edited(old: Memory, new: Memory) -> list[str]:

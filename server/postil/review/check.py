@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from postil.authoring.author import Author
 from postil.library.library import Library
@@ -11,9 +12,10 @@ from postil.model.memory import Memory
 from postil.model.problem import Problem, Severity
 from postil.model.report import Change, Report
 from postil.review import link_rules
+from postil.review.alerts import alerts
 from postil.review.audit import Audit, text_of
 from postil.review.branch_changes import Changes
-from postil.review.fixes import anchor_edits, mended_anchors, resolved
+from postil.review.fixes import anchor_edits, is_shifted, mended_anchors, resolved
 from postil.review.link_rules import LinkInspection
 from postil.review.merge_base import MergeBase, fork_point
 from postil.store import writes
@@ -24,7 +26,7 @@ class Checker:
     def __init__(self, library: Library) -> None:
         self._library, self._scopes = library, library.scopes
 
-    def check(self, base: str | None, fix: bool, personal: bool) -> Report:
+    def check(self, base: str | None, fix: bool, personal: bool, diffs: bool = False) -> Report:
         library, git = self._library, self._scopes.git
         library.caller.require_owner("Checking")
         personal = personal or not library.root
@@ -51,7 +53,7 @@ class Checker:
 
         for mend in (self._resolve, self._relink, self._reanchor) if fix else ():
             troubled = [
-                m for m in audit.memories if not m.source and (not earlier or earlier.brought_about(m))
+                m for m in audit.memories if not m.source and (not earlier or _concerns(m, audit, earlier))
             ]
             if changes := [change for memory in troubled for change in tried(mend, memory)]:
                 fixed += changes
@@ -66,6 +68,10 @@ class Checker:
         report = Report(
             ordered, len(audit.memories), commit, total - len(problems), tuple(fixed), notes=self._notes()
         )
+        if earlier or diffs:
+            report = replace(
+                report, alerts=alerts(ordered, audit, library.code, earlier.code if earlier else None)
+            )
         return Changes(earlier).added_to(report) if earlier else report
 
     def _notes(self) -> tuple[str, ...]:
@@ -106,10 +112,21 @@ class Checker:
         if not is_damaged and (mended := mended_anchors(audit.findings[memory.uid], self._library.code)):
             Author(self._library).revise(memory, lambda current: (anchor_edits(current, mended), None))
             for old, new in mended.items():
-                moved = old.at != new.at
-                yield Change(
-                    memory, "moved" if moved else "pinned", f"to {new.at}" if moved else None, old.at
+                self._library.code.keep(new)
+                what = (
+                    "pinned"
+                    if old.at == new.at
+                    else "renumbered"
+                    if old.path == new.path and old.lines
+                    else "moved"
                 )
+                yield Change(memory, what, None if what == "pinned" else f"to {new.at}", old.at)
+
+
+def _concerns(memory: Memory, audit: Audit, base: MergeBase) -> bool:
+    """Say whether the branch has left anything of this memory to mend."""
+    shifted = (each for each in audit.findings[memory.uid] if is_shifted(each))
+    return bool(base.brought_about(memory)) or any(base.touches(each.anchor.path) for each in shifted)
 
 
 def _problems(memory: Memory, audit: Audit, base: MergeBase | None) -> list[Problem]:

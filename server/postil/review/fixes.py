@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from postil.anchors.code import Code
+from postil.anchors.places import Place
 from postil.markdown.edit import edit
 from postil.markdown.encoding import decode
 from postil.markdown.front_matter import read_header
@@ -19,7 +20,7 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 def mended_anchors(findings: list[Finding], code: Code) -> dict[Anchor, Anchor]:
-    """The new form of each anchor that has moved or was never pinned."""
+    """The new form of each anchor that has moved or was never pinned, and of each passage whose lines have shifted."""
     mended = {}
     for found in findings:
         if found.drift is Drift.MOVED and found.moved_to and found.anchor.pin:
@@ -27,13 +28,24 @@ def mended_anchors(findings: list[Finding], code: Code) -> dict[Anchor, Anchor]:
         elif found.drift in (Drift.MOVED, Drift.UNPINNED):
             with contextlib.suppress(Refused):
                 mended[found.anchor] = code.repin(found.anchor)
+        elif is_shifted(found):
+            mended[found.anchor] = found.anchor._replace(at=Place(found.anchor.path, lines=found.lines).at)
     return mended
+
+
+def is_shifted(found: Finding) -> bool:
+    """Say whether a passage is intact at other lines than its anchor names. That is no problem, but misleads."""
+    return (
+        found.drift is Drift.INTACT
+        and bool(found.anchor.lines)
+        and found.lines not in (None, found.anchor.lines)
+    )
 
 
 def anchor_edits(memory: Memory, replacements: Mapping[Anchor, Anchor]) -> dict[str, object]:
     """The change of fields that replaces these anchors. Empty if that changes nothing."""
     anchors = tuple(replacements.get(each, each) for each in memory.anchors)
-    return {"anchors": anchors} if anchors != memory.anchors else {}
+    return {"anchors": tuple(dict.fromkeys(anchors))} if anchors != memory.anchors else {}
 
 
 def resolved(data: bytes, code: Code) -> bytes | None:

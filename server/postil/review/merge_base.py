@@ -15,7 +15,7 @@ from postil.model import limits, values
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.errors import BadCall, Refused
 from postil.model.memory import CheckLevel, Memory, Scope
-from postil.model.problem import Problem
+from postil.model.problem import Problem, Severity
 from postil.review import link_rules
 from postil.review.audit import Audit, text_of
 from postil.review.catalog import Catalog
@@ -95,7 +95,10 @@ class MergeBase:
             return None
 
     def brought_about(self, memory: Memory) -> list[Problem]:
-        """Return a memory's problems, less those that it had at the base."""
+        """Return a memory's problems, less those that it had at the base.
+
+        Code that had drifted already and is changed again gives a warning: old drift fails nobody.
+        """
         problems, old = self.audit.problems[memory.uid], self.before.get(memory.uid)
         if not problems or old is None:
             return problems
@@ -106,14 +109,26 @@ class MergeBase:
         findings = self.catalog.findings(troubled, lambda anchor: self._judge(anchor, now[anchor]))
         text = text_of(memory)
         was = self._texts.get(old.uid, text)
-        had = Inspection(old, was, self.catalog).problems(findings, self.default_level)
+        inspection = Inspection(old, was, self.catalog)
+        had = inspection.problems(findings, self.default_level)
         old_rows, rows = was.split("\n"), text.split("\n")
-        known = Counter(_essence(each, old_rows) for each in had)
+        known = Counter(_essence(each, inspection.subjects.get(each), old_rows) for each in had)
         new = []
         for problem in problems:
-            known[essence := _essence(problem, rows)] -= 1
-            new += [problem] if known[essence] < 0 else []
+            found = self.audit.subjects.get(problem, (None, None))[1]
+            known[essence := _essence(problem, found, rows)] -= 1
+            if known[essence] < 0:
+                new.append(problem)
+            elif found and self._has_changed_again(found):
+                message = f"This branch changes unconfirmed code again. {problem.message}"
+                new.append(again := problem._replace(severity=Severity.WARNING, message=message))
+                self.audit.subjects[again] = memory, found
         return new
+
+    def _has_changed_again(self, found: Finding) -> bool:
+        if found.drift is not Drift.CHANGED or not found.path or not self.touches(found.path):
+            return False
+        return _state(self.code, found.anchor) != _state(self.code_now, found.anchor)
 
     def _judge(self, anchor: Anchor, now: Finding) -> Finding:
         is_same = (
@@ -175,8 +190,17 @@ class MergeBase:
         return list(left.values())
 
 
-def _essence(problem: Problem, rows: list[str]) -> tuple[object, ...]:
+def _state(code: Code, anchor: Anchor) -> str | None:
+    """Return the pin that a changed anchor's code has now, or None if its statement is gone."""
+    try:
+        now = code.repin(anchor)
+    except Refused:
+        return None
+    return now.pin if now.is_statement == anchor.is_statement else None
+
+
+def _essence(problem: Problem, found: Finding | None, rows: list[str]) -> tuple[object, ...]:
     """What stays the same of a problem as lines shift and files are renamed."""
     row = "".join(rows[problem.line - 1 : problem.line]).strip()
     about = problem.message.partition(". ")[0] if problem.code in link_rules.CODES else row
-    return problem.code, problem.severity, problem.anchor or about
+    return problem.code, problem.severity, found.anchor if found else about

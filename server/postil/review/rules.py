@@ -10,7 +10,7 @@ from postil.markdown.encoding import unix_lines
 from postil.markdown.front_matter import read_header
 from postil.markdown.spans import find_value
 from postil.model import params
-from postil.model.anchor import Drift, Finding
+from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.file_paths import from_package
 from postil.model.memory import CheckLevel, Kind, Memory
 from postil.model.problem import Fix, Problem, Severity
@@ -36,6 +36,8 @@ def level_of(memory: Memory, drift: Drift, default: CheckLevel | None) -> CheckL
 class Inspection:
     def __init__(self, memory: Memory, text: str, catalog: Catalog) -> None:
         self._memory, self._text, self._catalog = memory, unix_lines(text), catalog
+        self.subjects: dict[Problem, Finding] = {}
+        """The finding behind each problem of an anchor, once `problems` has run."""
 
     def problems(self, findings: list[Finding], default: CheckLevel | None) -> list[Problem]:
         """A source's file is in another tool's style, so it gets warnings at most."""
@@ -82,13 +84,26 @@ class Inspection:
                 continue
             at, moved = found.anchor.at, found.moved_to if found.drift is Drift.MOVED else None
             typed, message = from_package(memory.package, at), _explained(memory, found)
-            line = self._line_of("anchors", typed)
+            line = self._anchor_lines.get(found.anchor, 1)
             is_lost = found.drift is Drift.MISSING and not memory.source and self._catalog.may_suggest()
             near = near_anchors.nearest(self._catalog.files.code, found.anchor) if is_lost else None
             meant = from_package(memory.package, moved or near or "") if moved or near else None
             fix = Fix(f"Change to {meant}", typed, meant) if meant and not memory.source else None
             message += f" Did you mean {meant}?" if near else ""
-            yield Problem(memory.path, line, Severity(level), f"anchor-{found.drift}", message, at, fix)
+            problem = Problem(memory.path, line, Severity(level), f"anchor-{found.drift}", message, at, fix)
+            self.subjects[problem] = found
+            yield problem
+
+    @cached_property
+    def _anchor_lines(self) -> dict[Anchor, int]:
+        """Return the line of each anchor. Two statements of one symbol have the same `at`."""
+        start, end = self._spans.get("anchors", (0, 0))
+        lines = {}
+        for anchor in self._memory.anchors:
+            found = find_value(from_package(self._memory.package, anchor.at), self._text, start, end)
+            lines[anchor] = self._line(found.start() if found else start)
+            start = found.end() if found else start
+        return lines
 
     def _problem(self, line: int, severity: Severity, code: str, message: str) -> Problem:
         return Problem(self._memory.path, line, severity, code, message)
@@ -112,7 +127,7 @@ class Inspection:
 
 
 def _explained(memory: Memory, found: Finding) -> str:
-    at = found.anchor.at
+    at, why = found.anchor.label, f": {found.reason}" if found.reason else ""
     confirm = f"If it still holds, run `postil confirm {memory.id}`; if not, edit or retire it."
     cause, remedy = {
         Drift.UNPINNED: ("is not pinned, so a change would go unnoticed", "Run `postil check --fix`."),
@@ -120,7 +135,7 @@ def _explained(memory: Memory, found: Finding) -> str:
         Drift.MOVED: (f"has moved to {found.moved_to}", "Run `postil check --fix`."),
         Drift.CHANGED: (
             f"has {f'moved to {found.moved_to} and ' if found.moved_to else ''}changed "
-            f'since "{memory.title}" was last confirmed',
+            f'since "{memory.title}" was last confirmed{why}',
             confirm,
         ),
         Drift.MISSING: (f"is missing: {found.reason}", "Correct or remove the anchor, or retire the memory."),

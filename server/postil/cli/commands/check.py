@@ -26,7 +26,7 @@ def command(
     invocation: Invocation, base: str | None, fix: bool, form: str, strict: bool, personal: bool
 ) -> int:
     """Check the project's memories, and their anchors against the code."""
-    report = invocation.workspace.review.check(base, fix, personal=personal)
+    report = invocation.workspace.review.check(base, fix, personal=personal, diffs=form != "text")
     render = {"github": ci_output.github, "markdown": ci_output.markdown}.get(form, _text)
     invocation.report(report.to_json(), lambda: render(report))
     return 1 if report.errors or (strict and report.problems) else 0

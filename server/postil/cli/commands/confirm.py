@@ -1,5 +1,6 @@
 import click
 
+from postil.cli import rendering
 from postil.cli.invocation import Invocation, invoked, memory_names
 from postil.cli.output import line, paint
 from postil.model.results import Hit
@@ -19,4 +20,8 @@ def _confirmed(hit: Hit) -> str:
     rows = [
         f"{paint('Confirmed', 'green', bold=True)} {line(memory.title)}  {paint(line(memory.path), dim=True)}"
     ]
-    return "\n".join(rows + [f"  pinned {line(each.at)}" for each in memory.anchors if each.pin])
+    findings = {each.anchor: each for each in hit.findings}
+    for anchor in (each for each in memory.anchors if each.pin):
+        rows.append(f"  pinned {line(anchor.label)}")
+        rows += rendering.change(findings[anchor], "    ") if anchor in findings else ()
+    return "\n".join(rows)

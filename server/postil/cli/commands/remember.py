@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 import click
@@ -5,9 +6,11 @@ import click
 from postil.cli import rendering
 from postil.cli.editing import edit_in_editor
 from postil.cli.invocation import Invocation, invoked, memory_names, text_of
+from postil.cli.output import line
 from postil.cli.recall_flags import from_here
 from postil.model import values
-from postil.model.memory import Kind
+from postil.model.escape import command as suggested
+from postil.model.memory import Kind, Memory
 
 
 @click.command("remember")
@@ -39,4 +42,16 @@ def command(
     hit = invocation.workspace.remember(text_of(words), scope=scope, outline=edit, fields=fields)
     if edit:
         hit = edit_in_editor(invocation, hit.memory.file)
-    invocation.report(hit.to_json(), lambda: rendering.saved(hit))
+    invocation.report(hit.to_json(), lambda: rendering.saved(hit) + _whole_instead(hit.memory))
+
+
+def _whole_instead(memory: Memory) -> str:
+    """Offer the whole symbol where one statement was pinned."""
+    narrow = [each for each in memory.anchors if each.is_statement]
+    if not narrow:
+        return ""
+    names = ", ".join(dict.fromkeys(each.symbol or "" for each in narrow))
+    places = list(dict.fromkeys(each.at for each in memory.anchors))
+    value = places[0] if len(places) == 1 and "," not in places[0] else json.dumps(places, ensure_ascii=False)
+    how = suggested("postil", "update", memory.id, set=f"anchors={value}")
+    return f"\n\nOnly the quoted code is pinned. To be told of any change to {line(names)}: {how}"
