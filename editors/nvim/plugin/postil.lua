@@ -21,7 +21,7 @@ end, {
 })
 
 local mapped = "recall here seen remember checkpoint resume review lens run step "
-  .. "confirm retire forget helpful unhelpful promote"
+  .. "confirm retire forget helpful unhelpful promote browse plan standup entries replace versions"
 for name in mapped:gmatch("%S+") do
   vim.keymap.set("n", ("<Plug>(postil-%s)"):format(name), ("<Cmd>Postil %s<CR>"):format(name))
 end
@@ -50,6 +50,17 @@ vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile", "BufWritePost" }, {
   group = vim.api.nvim_create_augroup("postil", {}),
   callback = function(event)
     serve(event.buf)
+  end,
+})
+
+vim.api.nvim_create_autocmd({ "CmdlineChanged", "CmdlineLeave" }, {
+  group = "postil",
+  pattern = ":",
+  callback = function(event)
+    local line = event.event == "CmdlineChanged" and vim.fn.getcmdline() or ""
+    if package.loaded["postil.hint"] or line:match("Pos%a*!?%s") then
+      require("postil.hint").follow(line)
+    end
   end,
 })
 

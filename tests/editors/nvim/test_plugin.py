@@ -5,42 +5,15 @@ import re
 import shlex
 import shutil
 import signal
-from contextlib import ExitStack
 
-import pytest
-
-from tests.editors.nvim.terminal import PLUGIN, POSTIL, Neovim
-from tests.lsp.shop import TOKENS, stock
+from tests.editors.nvim.terminal import PLUGIN, POSTIL
+from tests.lsp.shop import TOKENS
 from tests.project import Project, eventually
 
 TITLE = "Refresh tokens are single-use"
 PICKER = "quickfix"
 CHANGED = TOKENS.replace("exchange(token)", "exchange(token, 2)")
 CLIENTS = "#vim.lsp.get_clients({ name = 'postil' })"
-
-
-@pytest.fixture
-def shop(project):
-    return stock(project)
-
-
-@pytest.fixture
-def start(project):
-    with ExitStack() as stack:
-
-        def started(*files, **options):
-            return stack.enter_context(Neovim(project.root, *files, **options))
-
-        yield started
-
-
-@pytest.fixture
-def nvim(shop, start):
-    """On the shop's code, with the cursor on `refresh`."""
-    editor = start("+2", "auth/tokens.py")
-    editor.sees(f"Lesson: {TITLE}")
-    editor.press("^w")
-    return editor
 
 
 def pick(nvim, command, words, title):
@@ -134,15 +107,15 @@ def test_seen_this_before(nvim):
 
 def test_remember_at_the_cursor_on_a_selection_and_from_a_template(shop, nvim):
     nvim.press("G:Postil remember<CR>")
-    nvim.sees("Remember, at tokens.py#TokenStore.revoke:")
+    nvim.sees("Remember in shop (project scope), at tokens.py#TokenStore.revoke:")
     nvim.press("Revoking is final<CR>")
     nvim.sees("Lesson: Revoking is final", "Remembered")
     nvim.run("3,4Postil remember Load before the exchange")
     nvim.sees("Lesson: Load before the exchange")
     [passage] = shop.json("recall", "exchange", "--full")["memories"][0]["anchors"]
     assert (passage["at"], bool(passage["pin"])) == ("auth/tokens.py:3-4", True)
-    nvim.run("Postil new decision")
-    nvim.sees("# About TokenStore.revoke", "kind: decision", "## Context")
+    nvim.run("6,7Postil new decision Revoke at once")
+    nvim.sees("# Revoke at once", "kind: decision", "TokenStore.revoke", "## Context")
 
 
 def test_checkpoint_and_resume(nvim):
@@ -201,13 +174,12 @@ def test_feedback_forget_and_restore(shop, nvim):
     nvim.run(f"edit {shop.lesson} | Postil unhelpful")
     nvim.sees("will rank lower")
     nvim.press("ox<Esc>:Postil forget<CR>")
-    nvim.sees("unsaved changes")
-    nvim.press("u:Postil forget<CR>")
     nvim.sees("to the trash", "class TokenStore")
     nvim.loses("Lesson:")
     assert not shop.lesson.exists()
     nvim.run("Postil restore")
     nvim.sees(f"Lesson: {TITLE}")
+    assert "x" in shop.lesson.read_text().splitlines()
 
 
 def test_promote_to_the_project_and_to_a_team(shop, start, tmp_path):
@@ -402,7 +374,7 @@ def test_health_help_and_completion(nvim):
     commands = nvim.lua("vim.fn.getcompletion('Postil ', 'cmdline')")
     assert set(commands) == set(re.findall(r"\*:Postil-(\w+)\*", (PLUGIN / "doc/postil.txt").read_text()))
     assert nvim.lua("vim.fn.getcompletion('Postil run r', 'cmdline')") == ["rotate-keys"]
-    assert nvim.lua("vim.fn.getcompletion('Postil recall x kind:de', 'cmdline')") == ["kind:decision"]
+    assert nvim.lua("vim.fn.getcompletion('Postil recall x kind:le', 'cmdline')") == ["kind:lesson"]
     nvim.run("checkhealth postil")
     assert "ERROR" not in nvim.sees("The language server answers", "Workspace shop: 2 memories")
     nvim.run("help postil-trust")

@@ -14,7 +14,14 @@ local MARKDOWN_ONLY = {
 
 local CLIENT_COMMANDS = {
   ["postil.client.recall"] = { "postil.recall", "search" },
-  ["postil.client.remember"] = { "postil.memories", "remember" },
+  ["postil.client.remember"] = { "postil.authoring", "remember" },
+  ["postil.client.checkpoint"] = { "postil.authoring", "checkpoint" },
+  ["postil.client.plan"] = { "postil.authoring", "plan" },
+  ["postil.client.replace"] = { "postil.authoring", "replace" },
+  ["postil.client.resume"] = { "postil.page", "resume" },
+  ["postil.client.standup"] = { "postil.page", "standup" },
+  ["postil.client.versions"] = { "postil.page", "versions" },
+  ["postil.client.trust"] = { "postil.settings", "explain_trust" },
   ["postil.client.review"] = { "postil.review", "open" },
   ["postil.client.run"] = { "postil.playbook", "run" },
   ["postil.client.runStep"] = { "postil.playbook", "run_step" },
@@ -42,6 +49,11 @@ local function narrow(client)
       params = vim.tbl_extend("force", params, {
         context = vim.tbl_extend("force", params.context, { diagnostics = diagnostics }),
       })
+    elseif method == "workspace/executeCommand" then
+      handler = require("postil.saving").prepare(params, handler or vim.lsp.handlers[method])
+      if not handler then
+        return false
+      end
     end
     return request(self, method, params, handler, buffer)
   end)
@@ -49,6 +61,7 @@ end
 
 local function on_attach(client, buffer)
   require("postil.lenses").follow(client, buffer)
+  require("postil.hover").keep_keyword_lookup(buffer)
   local has_completer = package.loaded["cmp"]
     or package.loaded["blink.cmp"]
     or package.loaded["mini.completion"]

@@ -1,4 +1,8 @@
 -- `:Postil` and its completion.
+local authoring = require("postil.authoring")
+local flags = require("postil.flags")
+local page = require("postil.page")
+local tree = require("postil.tree")
 local memories = require("postil.memories")
 local playbook = require("postil.playbook")
 local recall = require("postil.recall")
@@ -14,15 +18,6 @@ local M = {}
 ---@field place table The file, with the cursor or the range.
 ---@field selected? string
 
-local KINDS =
-  { "lesson", "decision", "incident", "workaround", "convention", "fact", "checkpoint", "plan", "playbook" }
-
-local function prefixed(prefix, words)
-  return vim.tbl_map(function(word)
-    return prefix .. word
-  end, words)
-end
-
 --- A command about one memory.
 local function on_memory(title, action)
   return function(call)
@@ -32,23 +27,49 @@ local function on_memory(title, action)
   end
 end
 
+--- A command that saves a memory. `action` gets the place with the flags' fields, and the rest of the text.
+local function with_flags(action)
+  return function(call)
+    local fields, text = flags.parse(call.text)
+    if not fields then
+      return ui.fail(text)
+    end
+    action(vim.tbl_extend("force", call.place, fields), text)
+  end
+end
+
 ---@type table<string, fun(call: postil.Call)>
 local COMMANDS = {
   recall = recall.recall,
   here = recall.here,
   seen = recall.seen,
-  resume = recall.resume,
+  resume = function(call)
+    page.resume({ uri = call.place.uri })
+  end,
+  standup = function(call)
+    page.standup({ uri = call.place.uri, span = call.words[1] })
+  end,
+  browse = function(call)
+    tree.open({ uri = call.place.uri, by = call.words[1] })
+  end,
+  entries = function()
+    memories.with_memory("The entries of which playbook?", { kind = "playbook" }, function(row)
+      tree.open({ folder = row.folder, playbook = row.ref })
+    end)
+  end,
+  versions = on_memory("The versions of which memory?", page.versions),
+  replace = on_memory("Replace which memory?", function(row, call)
+    authoring.replace(row, call.text)
+  end),
   review = require("postil.review").all,
   lens = require("postil.lenses").run,
   restart = server.restart,
-  remember = function(call)
-    memories.remember(call.place, call.text)
-  end,
+  remember = with_flags(authoring.remember),
+  checkpoint = with_flags(authoring.checkpoint),
+  plan = with_flags(authoring.plan),
   new = function(call)
-    memories.draft(call.place, call.text)
-  end,
-  checkpoint = function(call)
-    memories.checkpoint(call.text)
+    local has_kind = vim.list_contains(flags.VALUES.kind, call.words[1])
+    with_flags(authoring.new)({ place = call.place, text = (has_kind and "--kind " or "") .. call.text })
   end,
   restore = function(call)
     memories.restore(call.text)
@@ -81,38 +102,50 @@ local COMMANDS = {
 }
 
 --- Completion must answer at once, so it asks only a server that is already up.
-local function playbook_names()
-  local client, search =
-    server.client(), { uri = server.here().uri, kind = "playbook", limit = 200, budget = 0 }
+local function recalled(search)
+  local client = server.client()
+  search = vim.tbl_extend("force", search, { uri = server.here().uri, budget = 0 })
   local params = { command = "postil.recall", arguments = { search } }
   local reply = client
     and client.initialized
     and client:request_sync("workspace/executeCommand", params, 1000, 0)
+  return reply and reply.result or {}
+end
+
+local function playbook_names()
   return vim.tbl_map(function(row)
     return row.source and row.id or vim.fn.fnamemodify(row.path, ":t:r")
-  end, reply and reply.result and reply.result.memories or {})
+  end, recalled({ kind = "playbook", limit = 200 }).memories or {})
+end
+
+local function filters(typed)
+  local query = typed:match("^[%a-]+:") or ":"
+  return vim.tbl_map(function(offer)
+    return offer.label
+  end, recalled({ query = query == ":" and query or typed, offers = true, limit = 0 }).offers or {})
 end
 
 local ARGUMENTS = {
-  recall = vim
-    .iter({
-      prefixed("kind:", KINDS),
-      prefixed("scope:", { "project", "team", "user", "private" }),
-      prefixed("status:", { "active", "proposed", "resolved", "obsolete", "all" }),
-      { "tag:", "topic:", "since:" },
-    })
-    :flatten()
-    :totable(),
-  new = KINDS,
+  run = playbook_names,
+  recall = filters,
+  remember = { "--kind", "--scope" },
+  checkpoint = { "--scope" },
+  plan = { "--scope" },
+  new = { "--scope", unpack(flags.VALUES.kind) },
+  browse = { "kind", "tag", "scope", "source" },
+  standup = { "day", "week" },
   step = { "done", "skip", "undo", "abandon" },
   promote = { "project", "team" },
 }
 
 function M.complete(typed, line)
   local name = line:match("Po%a*!?%s+(%S+)%s")
-  local words = name == "run" and playbook_names()
+  local words = flags.VALUES[line:match("%-%-(%a+)%s+%S*$")]
     or name and (ARGUMENTS[name] or {})
     or vim.tbl_keys(COMMANDS)
+  if type(words) == "function" then
+    words = words(typed)
+  end
   words = vim.tbl_filter(function(word)
     return vim.startswith(word, typed)
   end, words)

@@ -91,7 +91,9 @@ end
 --- Act on the lenses of the cursor's line, else on the nearest above it.
 function M.run()
   local client, buffer = require("postil.server").client(), vim.api.nvim_get_current_buf()
-  if not client or not vim.lsp.buf_is_attached(buffer, client.id) then
+  if not client then
+    return ui.fail("The server is not running, so there are no lenses. :Postil restart starts it.")
+  elseif not vim.lsp.buf_is_attached(buffer, client.id) then
     return ui.tell("There is no lens here.")
   end
   local line = vim.fn.line(".") - 1
@@ -102,11 +104,7 @@ function M.run()
     if #by_line[line] == 0 then
       return ui.tell("There is no lens here.")
     end
-    ui.choose("Postil", by_line[line], "title", function(command)
-      client:exec_cmd(command, { bufnr = buffer }, function(failure)
-        return failure and ui.fail(failure.message)
-      end)
-    end)
+    ui.choose("Postil", by_line[line], "title", require("postil.server").run)
   end)
 end
 

@@ -25,6 +25,7 @@ local namespace = vim.api.nvim_create_namespace("postil.picker")
 ---@field asked integer The number of the last question, and of the last one answered.
 ---@field answered integer
 ---@field query? string
+---@field limit integer
 ---@field pending? function A key that was pressed before its results came.
 ---@field origin integer
 ---@field closed? boolean
@@ -53,7 +54,8 @@ local function layout()
 end
 
 function Picker:text()
-  return vim.trim(table.concat(vim.api.nvim_buf_get_lines(self.buffers.prompt, 0, -1, false), " "))
+  local text = table.concat(vim.api.nvim_buf_get_lines(self.buffers.prompt, 0, -1, false), " ")
+  return (text:gsub("^%s+", "")) -- A space at the end says that a filter is finished.
 end
 
 function Picker:annotate(note)
@@ -101,12 +103,25 @@ function Picker:move(by)
       vim.api.nvim_win_set_cursor(self.windows.preview, { 1, 0 })
     end
   end
-  if not row then
+  if not row or not row.ref then
     return show("")
   end
   server.ask("show", server.target(row), function(whole)
     show(whole.markdown)
   end, show)
+end
+
+--- The ways to finish a filter, then the memories, then the way to more of them.
+local function rows_of(reply)
+  local rows = vim.tbl_map(function(offer)
+    return { label = offer.label, badges = { offer.description }, query = offer.query }
+  end, reply.offers or {})
+  vim.list_extend(rows, reply.memories)
+  local left = reply.total_matches - #reply.memories
+  if left > 0 then
+    table.insert(rows, { label = "Show more", badges = { ("%d not shown"):format(left) }, more = true })
+  end
+  return rows
 end
 
 local function summary(reply)
@@ -133,7 +148,9 @@ function Picker:search(again)
     return
   end
   local typed = query ~= "" and { query = query, raw = false } or {}
-  local argument = vim.tbl_extend("keep", typed, options.search, { query = "*", limit = LIMIT, budget = 0 })
+  self.limit = again and self.limit or LIMIT
+  local usual = { query = "*", limit = self.limit, budget = 0, offers = true }
+  local argument = vim.tbl_extend("keep", typed, options.search, usual)
   self.query, self.asked = query, self.asked + 1
   local number = self.asked
   local function answered(rows, note, empty)
@@ -144,9 +161,9 @@ function Picker:search(again)
       return self:search()
     end
     local kept = again and self.rows[self.index] or {}
-    self.rows, self.index, self.answered = rows, 1, number
+    self.rows, self.index, self.answered = rows, kept.more and math.min(self.index, #rows) or 1, number
     for index, row in ipairs(rows) do
-      self.index = row.ref == kept.ref and index or self.index
+      self.index = row.ref and row.ref == kept.ref and index or self.index
     end
     self:annotate(note)
     self:draw(empty)
@@ -155,7 +172,7 @@ function Picker:search(again)
     return pending and pending()
   end
   server.ask("recall", argument, function(reply)
-    answered(reply.memories, summary(reply), reply.indexing and "Indexing…" or "No memory matches.")
+    answered(rows_of(reply), summary(reply), reply.indexing and "Indexing…" or "No memory matches.")
   end, function(message)
     answered({}, "", (message:gsub("\n", " ")))
   end)
@@ -188,6 +205,20 @@ function Picker:leave(action)
   vim.api.nvim_feedkeys(vim.keycode("<C-\\><C-n>"), "in", false)
 end
 
+--- Act on a row that is no memory, and say whether it was one such.
+function Picker:refine()
+  local row = self.rows[self.index] or {}
+  if row.more then
+    self.limit = self.limit * 2
+    self:search(true)
+  elseif row.query then
+    vim.api.nvim_buf_set_lines(self.buffers.prompt, 0, -1, false, { row.query })
+    vim.api.nvim_win_set_cursor(self.windows.prompt, { 1, #row.query })
+    self:search()
+  end
+  return row.more or row.query
+end
+
 --- A key that acts on the results waits for those of the text typed before it.
 function Picker:on_results(action)
   local function act()
@@ -195,7 +226,7 @@ function Picker:on_results(action)
     if self.answered ~= self.asked then
       self.pending = act
     elseif #self.rows > 0 then
-      self:leave(action)
+      action()
     end
   end
   return act
@@ -204,7 +235,10 @@ end
 function Picker:bind()
   local function choice(split)
     return self:on_results(function()
-      self.options.on_choice(self.rows[self.index], split)
+      return self:refine()
+        or self:leave(function()
+          self.options.on_choice(self.rows[self.index], split)
+        end)
     end)
   end
   local function call(method, argument)
@@ -226,7 +260,9 @@ function Picker:bind()
     ["<C-v>"] = choice("vsplit"),
     ["<C-t>"] = choice("tab split"),
     ["<C-q>"] = self:on_results(function()
-      M.to_quickfix(self.options.title, self.rows)
+      self:leave(function()
+        M.to_quickfix(self.options.title, self.rows)
+      end)
     end),
     ["<Esc>"] = call("leave"),
     ["<C-c>"] = call("leave"),
@@ -239,7 +275,10 @@ function Picker:bind()
   })
   ui.map(self.buffers.prompt, "i", {
     ["<Tab>"] = function()
-      vim.api.nvim_feedkeys(self.options.suggestion or "", "in", false)
+      if self.options.suggestion and self:text() == "" then
+        return vim.api.nvim_feedkeys(self.options.suggestion, "in", false)
+      end
+      self:on_results(call("refine"))()
     end,
     ["<BS>"] = function()
       self.options.suggestion = nil
@@ -266,13 +305,18 @@ function Picker:bind()
 end
 
 function M.to_quickfix(title, rows)
-  local items = vim.tbl_map(function(row)
-    return {
-      filename = vim.uri_to_fname(row.uri),
-      lnum = 1,
-      text = ("%s (%s)"):format(row.label, table.concat(row.badges, ", ")),
-    }
-  end, rows)
+  local items = vim.tbl_map(
+    function(row)
+      return {
+        filename = vim.uri_to_fname(row.uri),
+        lnum = 1,
+        text = ("%s (%s)"):format(row.label, table.concat(row.badges, ", ")),
+      }
+    end,
+    vim.tbl_filter(function(row)
+      return row.uri
+    end, rows)
+  )
   vim.fn.setqflist({}, " ", { title = "Postil: " .. title, items = items })
   vim.cmd("botright copen")
 end
@@ -289,8 +333,13 @@ function M.open(options)
     preview = ui.scratch("markdown"),
   }
   places.prompt.title = " " .. ui.fit(options.title, places.prompt.width - 4) .. " "
-  places.list.footer =
-    ui.hints({ { "⏎", "choose" }, { "^V", "split" }, { "^Q", "quickfix" }, { "^F ^B", "scroll" } })
+  places.list.footer = ui.hints({
+    { "⏎", "choose" },
+    { ":", "filters" },
+    { "^V", "split" },
+    { "^Q", "quickfix" },
+    { "^F", "scroll" },
+  })
   local windows = {}
   for _, name in ipairs({ "list", "preview", "prompt" }) do
     places[name].focusable = name == "prompt"
@@ -309,6 +358,7 @@ function M.open(options)
     origin = origin,
     rows = {},
     index = 1,
+    limit = LIMIT,
     asked = 0,
     answered = 0,
   }, Picker)

@@ -71,20 +71,4 @@ function M.seen(call)
   M.search({ query = text, raw = true, title = "Seen this before?" })
 end
 
-function M.resume()
-  server.ask("resume", server.here(), function(briefing)
-    local buffer = ui.scratch("markdown")
-    ui.fill(buffer, briefing.markdown)
-    local window =
-      vim.api.nvim_open_win(buffer, true, { split = vim.o.columns >= 120 and "right" or "below", win = -1 })
-    ui.readable(window)
-    vim.wo[window][0].statusline = " Postil: resume%=%#PostilKey#q%* close "
-    ui.map(buffer, "n", {
-      q = function()
-        ui.close(window)
-      end,
-    })
-  end)
-end
-
 return M

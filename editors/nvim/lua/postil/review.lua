@@ -112,10 +112,25 @@ function M.open(target)
   end)
 end
 
-function M.all()
-  server.ask("doubtful", server.here(), function(reply)
-    if #reply.memories == 0 then
+--- The memories that fail `postil check` for another reason than drift are mended in their files.
+local function list_damaged(here)
+  server.ask("overview", here, function(overview)
+    if #overview.damaged == 0 then
       return ui.tell("Nothing to review: no memory's code has changed.")
+    end
+    local items = vim.tbl_map(function(each)
+      return { filename = vim.uri_to_fname(each.uri), lnum = each.line + 1, text = each.message }
+    end, overview.damaged)
+    vim.fn.setqflist({}, " ", { title = "Postil: damaged memories", items = items })
+    vim.cmd("botright copen")
+  end)
+end
+
+function M.all()
+  local here = server.here()
+  server.ask("doubtful", here, function(reply)
+    if #reply.memories == 0 then
+      return list_damaged(here)
     end
     review(reply.memories)
   end)

@@ -8,8 +8,7 @@ local LARGEST_FILE = 2 * 1024 * 1024
 local MOST_RESTARTS, RESTART_WINDOW_SECONDS = 3, 180
 --- Signs that a workspace has memories: its own, private ones, or other tools' files that Postil reads.
 --- The VS Code extension is built with the same list.
-local SIGNS_FILE = vim.fs.normalize(debug.getinfo(1, "S").source:sub(2) .. "/../../../signs.json")
-local SIGNS = vim.json.decode(table.concat(vim.fn.readfile(SIGNS_FILE)))
+local SIGNS = settings.shared_list("signs.json")
 
 local client_id ---@type integer?
 local generation = 0 -- Tells the exit of the current process from that of one already replaced.
@@ -148,11 +147,11 @@ function M.serve(buffer)
   end
 end
 
---- The current file and cursor, else the current folder.
+--- The current file and cursor, else the folder that a page is about, else the current one.
 ---@return table
 function M.here()
   if not is_file(0) then
-    return { uri = vim.uri_from_fname(vim.fn.getcwd()) }
+    return { uri = vim.b.postil_folder or vim.uri_from_fname(vim.fn.getcwd()) }
   end
   return { uri = vim.uri_from_bufnr(0), position = { line = vim.fn.line(".") - 1, character = 0 } }
 end
@@ -189,6 +188,18 @@ function M.ask(name, argument, on_result, on_failure)
   elseif client then
     table.insert(waiting, send)
   end
+end
+
+--- Do what a lens or a page offers, be that the server's command or this plugin's.
+---@param command lsp.Command
+function M.run(command)
+  local client = M.client()
+  if not client then
+    return ui.fail("The server is not running. :Postil restart starts it.")
+  end
+  client:exec_cmd(command, { bufnr = vim.api.nvim_get_current_buf() }, function(failure)
+    return failure and ui.fail(failure.message)
+  end)
 end
 
 --- What commands take to mean the memory of this row, with any more keys.

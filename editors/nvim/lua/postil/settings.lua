@@ -19,6 +19,14 @@ function M.get()
   return vim.tbl_extend("force", M.defaults, type(vim.g.postil) == "table" and vim.g.postil or {})
 end
 
+local FOLDER = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h")
+
+--- Read one of the lists that this plugin shares with the VS Code extension.
+---@return string[]
+function M.shared_list(name)
+  return vim.json.decode(table.concat(vim.fn.readfile(vim.fs.joinpath(FOLDER, name))))
+end
+
 --- The option, else the PATH, else the `postil` that installed this plugin.
 ---@return string[]? command
 ---@return string? complaint
@@ -40,7 +48,7 @@ function M.command()
       table.insert(places, vim.fs.joinpath(folder, windows and "postil.exe" or "postil"))
     end
   end
-  local note = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h") .. "/postil-path"
+  local note = FOLDER .. "/postil-path"
   vim.list_extend(places, vim.fn.filereadable(note) == 1 and vim.fn.readfile(note, "", 1) or {})
   for _, place in ipairs(places) do
     if vim.fn.executable(place) == 1 then
@@ -48,6 +56,12 @@ function M.command()
     end
   end
   return nil, "The postil command was not found. " .. M.how_to_install
+end
+
+function M.explain_trust()
+  require("postil.ui").warn(
+    'No step runs while the option trusted is false. Set it to "ask", then :Postil restart.'
+  )
 end
 
 return M

@@ -28,8 +28,9 @@ function M.fit(text, width)
 end
 
 --- `on_text` is not called for a cancelled or empty answer.
-function M.prompt(question, on_text)
-  vim.ui.input({ prompt = question .. ": " }, function(text)
+---@param default? string
+function M.prompt(question, on_text, default)
+  vim.ui.input({ prompt = question .. ": ", default = default }, function(text)
     if text and vim.trim(text) ~= "" then
       vim.cmd.redraw()
       on_text(text)
@@ -145,6 +146,23 @@ function M.hints(keys)
     vim.list_extend(chunks, { { " " .. pair[1], "PostilKey" }, { " " .. pair[2] .. " ", "PostilBadge" } })
   end
   return chunks
+end
+
+--- For a status line: each key with what it does.
+---@param keys string[][]
+function M.key_line(keys)
+  return vim.iter(keys):fold("", function(line, key)
+    return ("%s %%#PostilKey#%s%%* %s "):format(line, key[1], key[2])
+  end)
+end
+
+--- Leave a page for the window that it was opened from, so that a file can show beside it.
+function M.leave_for(origin)
+  if vim.api.nvim_win_is_valid(origin) and origin ~= vim.api.nvim_get_current_win() then
+    vim.api.nvim_set_current_win(origin)
+  else
+    vim.cmd.vnew()
+  end
 end
 
 --- A file's buffer, under a name as short as the user would have typed.

@@ -20,7 +20,7 @@ _CHOICES = 6
 
 def _recalled(call: Call, **defaults: Any) -> tuple[Recall, bool]:
     """The answer, and whether it comes from several folders."""
-    own, *others = server.folders.around(call.folder)
+    own, *others = server.folders.beside(call.owner if call.get("here", bool) else call.project)
     options = defaults | {
         key: value for key, value in call.options.items() if key not in ("here", "title", "offers")
     }
@@ -42,8 +42,10 @@ def _offers(call: Call) -> list[Row]:
     """Take a filter that is still being typed out of the call's query, and return the ways to finish it."""
     if call.get("raw", bool):
         return []
-    rest, offers = offers_for(call.get("query", str) or "", server.folders.around(call.folder))
-    call.options["query"] = rest if rest.strip() else "*"
+    query = call.get("query", str) or ""
+    rest, offers = offers_for(query, server.folders.beside(call.project))
+    if rest != query:
+        call.options["query"] = rest if rest.strip() else "*"
     return offers
 
 
