@@ -70,12 +70,22 @@ class Workspace:
         caller: Caller | None = None,
         progress: Progress | None = None,
         project_id: str | None = None,
+        common: "Workspace | None" = None,
     ) -> None:
-        """A server of others' checkouts gives a `project_id`: then `path` is the root, and git holds no id."""
+        """A server of others' checkouts gives a `project_id`: then `path` is the root, and git holds no id.
+
+        It may also give a `common` workspace, of the same root and level, whose indexes and watch this one shares.
+        """
         self.home = home or Home.from_environment()
         self.root = Path(path).resolve() if project_id else find_root(path, self.home)
         """None in the user's home directory and in `/`, where only the user scope serves."""
-        self.library = Library(Scopes(self.root, self.home, project_id), caller or Caller(), clock, progress)
+        self.library = Library(
+            Scopes(self.root, self.home, project_id),
+            caller or Caller(),
+            clock,
+            progress,
+            common and common.library,
+        )
         """The inside of the core, for `postil.setup`. Not part of the public surface."""
         self.name, self.caller, self.clock = self.library.name, self.library.caller, clock
         self._background: Background | None = None

@@ -54,9 +54,13 @@ class Checkout:
     def leaves(self, path: str) -> bool:
         return self._inside(path) is None
 
+    def conceals(self, path: str) -> bool:
+        """Whether the caller must not learn anything of this path, from git's history either."""
+        return False
+
     def withholds(self, path: str) -> str | None:
         """Why a path or glob that finds nothing here may be in the repository all the same."""
-        return self._gaps.reason(self.git, path) if self.git else None
+        return self._gaps.reason(self.git, path) if self.git and not self.conceals(path) else None
 
     def _inside(self, path: str) -> str | None:
         """The real path. Git's own folder counts as outside: its config may hold credentials."""
@@ -111,6 +115,10 @@ class Checkout:
         if (real := self._inside(path)) is None:
             raise OSError(errno.EACCES, "it is outside the workspace")
         return files.read_bytes(real, SOURCE_BYTES)
+
+    def relist(self) -> None:
+        """Have `files` look again: it cannot tell that a folder which held none has gained one."""
+        self._listing = (0, {"": None}, [])
 
     def files(self) -> list[str]:
         """Listed again when one of their folders has changed."""

@@ -146,5 +146,7 @@ class PinnedCode:
         return self.checkout.git.names(*arguments) if self.checkout.git else []
 
     def _source(self, revision: str, path: str) -> Source | None:
+        if self.checkout.conceals(path):
+            return None
         data = self.checkout.git.file_at(revision, path) if self.checkout.git else None
         return None if data is None or len(data) > SOURCE_BYTES else Source(path, decode(data).text)

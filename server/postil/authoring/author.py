@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
+from postil.authoring import governed
 from postil.authoring.duplicates import near_duplicates
-from postil.library.library import Library, name_on
+from postil.library.library import Library
 from postil.library.view import View
 from postil.markdown import hugo, prose
 from postil.markdown.edit import edit, typed
@@ -16,8 +17,7 @@ from postil.model.anchor import Anchor
 from postil.model.errors import BadCall, Denied, Duplicate, NotFound, Refused
 from postil.model.memory import Kind, Memory, Scope, Sensitivity
 from postil.search.schema import Facet
-from postil.store import file_names, files, templates, writes
-from postil.store.scopes import FOLDER
+from postil.store import file_names, templates, writes
 from postil.store.shelf import Folder
 from postil.store.trash import Trash
 
@@ -129,12 +129,13 @@ class Author:
         _refuse_credentials_in(given)
         self._require_free(given.get("id"), scope)
 
+        given |= governed.marks(self._library, given, None)
         usual = {
             "id": file_names.new_id(),
             "created": self.now(kind),
             "sensitivity": self._scopes.usual_sensitivity,
         }
-        given = usual | {"author": self._person()} | given | self._resolved(given, None, unsaved)
+        given = usual | {"author": self._person()} | given | self._resolved(given, None, scope, unsaved)
         data = templates.fill(kind, self._scopes.root, text, given, outline=outline)
         return self._scopes.writable(scope), data
 
@@ -160,7 +161,8 @@ class Author:
         level = changes.get("sensitivity", memory.sensitivity) or Sensitivity.WORK
         if not self._caller.is_owner and memory.sensitivity.exceeds(level):
             raise Denied("Only the owner may lower a memory's sensitivity.")
-        changes |= self._resolved(changes, memory, None)
+        changes |= self._resolved(changes, memory, memory.scope, None)
+        changes |= governed.marks(self._library, changes, memory)
         if "anchors" in changes:
             revision = revision or memory.revision  # Its pins were taken from this reading.
 
@@ -204,7 +206,9 @@ class Author:
                 f"The id '{wanted}' is taken in the {scope} scope. Update that memory, or choose another."
             )
 
-    def _resolved(self, fields: Changes, old: Memory | None, unsaved: str | None) -> dict[str, Any]:
+    def _resolved(
+        self, fields: Changes, old: Memory | None, scope: Scope, unsaved: str | None
+    ) -> dict[str, Any]:
         """Anchors with their pins, and `supersedes` with the ids that its names mean."""
         found: dict[str, Any] = {}
         if "anchors" in fields:
@@ -215,7 +219,7 @@ class Author:
         if fields.get("supersedes"):
             had = old.supersedes if old else ()
             found["supersedes"] = [
-                each if each in had else self._predecessor(each, old) for each in fields["supersedes"]
+                each if each in had else self._predecessor(each, old, scope) for each in fields["supersedes"]
             ]
         return found
 
@@ -227,28 +231,14 @@ class Author:
         if not self._scopes.root:
             raise Refused("An anchor needs a workspace. Run Postil inside the project that holds the code.")
         if self._caller.remote or not self._caller.is_owner:
-            self._require_plain_code(anchor)
+            governed.require_plain_code(self._library, anchor)
         pinned = self._library.code.pin(anchor.at, text=unsaved)
         return kept.get(pinned.at, pinned)
 
-    def _require_plain_code(self, anchor: Anchor) -> None:
-        """A pin quotes its passage, so an anchor must not open a hidden memory or an ignored file to a caller."""
-        library, root = self._library, self._scopes.root
-        library.arrange()
-        real = files.inside(root or "", anchor.path)
-        path = files.relative(root, anchor.path, resolve=True) or ""
-        is_memory = path.casefold().startswith(FOLDER) or any(
-            name_on(each.shelf, str(real), False) for each in library.indexes
-        )
-        if is_memory or ((anchor.lines or anchor.symbol) and path not in library.code.files()):
-            raise Denied(
-                f"This caller may anchor only code that git does not ignore, and {anchor.path} is not. "
-                "Link to memories with [[id]]."
-            )
-
-    def _predecessor(self, reference: str, successor: Memory | None) -> str:
+    def _predecessor(self, reference: str, successor: Memory | None, scope: Scope) -> str:
         def resolve(view: View) -> str:
             old = view.find(reference)
+            governed.require_may_retire(self._library, old, scope)
             earlier, seen = [old], set()
             while successor and earlier:
                 if (each := earlier.pop()).uid == successor.uid:

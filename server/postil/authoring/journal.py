@@ -23,6 +23,7 @@ class Journal:
         recorded: dict[str, Any] = {}
         if git := self._library.scopes.git:
             changed = [path for path in git.uncommitted() if not path.startswith(".postil/")]
+            changed = self._library.disclosable(changed)
             recorded["git"] = GitState(git.branch(), git.commit("HEAD"), tuple(changed[:_MOST_FILES]))
         if plan := self.active():
             recorded["plan"] = plan.id

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from postil.library.drift_watcher import DriftWatcher
 from postil.library.file_watcher import Change, Watcher
@@ -120,10 +121,11 @@ class Background:
 
 def _hints(index: Index, changes: set[Change]) -> set[str] | None:
     """The names that changed on a shelf, or None where only a scan can tell."""
-    names = set()
+    names, shelf = set(), index.shelf
     for path, is_folder in changes:
-        name = name_on(index.shelf, path, is_folder)
-        if path in index.shelf.triggers or (is_folder and (name or index.shelf.folder.is_relative_to(path))):
+        name = name_on(shelf, path, is_folder)
+        above = is_folder and any(Path(each).is_relative_to(path) for each in (shelf.folder, *shelf.triggers))
+        if path in shelf.triggers or above or (is_folder and name):
             return None
         if name:
             names.add(name)

@@ -12,7 +12,7 @@ from postil.library.library import Library
 from postil.library.view import View
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.search.schema import Facet, Flag, key_of
-from postil.store import files
+from postil.store import files, globs
 from postil.store.git import Git
 
 _POLL_SECONDS = 1.0
@@ -29,6 +29,9 @@ class DriftWatcher:
         self._findings: dict[Anchor, Finding] = {}
         self._anchored: set[str] = set()
         self._globbed = False
+        self._witnesses: dict[str, str | None] = {}
+        """For each glob of Postil's own memories, one file that it matches."""
+        self._awaited: set[Path] = set()
         self._git_prefixes: list[str] = []
         self.watcher = Watcher(self._concerns)
         self.ready = threading.Event()
@@ -44,10 +47,14 @@ class DriftWatcher:
         view = library.latest()
         superseded = view.versions(library.clock()).superseded
         rows = view.kept(_anchors) if library.root else []
-        anchors = {each for key, own in rows if key not in superseded for each in own}
+        anchors = {each for key, own, _ in rows if key not in superseded for each in own}
+        # Another tool's globs may be for files yet to come, so theirs do not count.
+        counting = {each for _, own, is_source in rows if not is_source for each in own} & anchors
+        awaited = self._find_witnesses(counting, code_changed=changes != set())
         folders = self._folders(anchors)
         self.watcher.follow(
-            self._git_folders(bool(anchors)), folders if len(folders) <= _MOST_FOLDERS else ()
+            [*self._git_folders(bool(anchors)), *((each, True) for each in awaited - {library.root})],
+            folders if len(folders) <= _MOST_FOLDERS else (),
         )
         moved = library.sync_git()
         findings = self._judge(anchors, code_changed=changes != set())
@@ -58,7 +65,23 @@ class DriftWatcher:
         self.ready.set()
         if moved:
             self._notify()
-        return _POLL_SECONDS if self.watcher.polling or len(folders) > _MOST_FOLDERS else None
+        polls = self.watcher.polling or len(folders) > _MOST_FOLDERS or library.root in awaited
+        return _POLL_SECONDS if polls else None
+
+    def _find_witnesses(self, anchors: set[Anchor], *, code_changed: bool) -> set[Path]:
+        """Note a file to watch for each glob, and return the folders in which one that has none may gain one."""
+        checkout, root, found = self._library.code.checkout, self._library.root or Path(), {}
+        if code_changed and None in self._witnesses.values():
+            checkout.relist()
+        for glob in {each.path for each in anchors if each.may_be_glob and not (each.symbol or each.lines)}:
+            known = self._witnesses.get(glob, glob)
+            if known is None or checkout.stamp(known) is None:
+                known = next((path for path in checkout.files() if globs.matches(glob, path)), None)
+            found[glob] = known
+        self._witnesses = found
+        stems = (Anchor(glob).stem.rpartition("/")[0] for glob, known in found.items() if known is None)
+        self._awaited = {folder for stem in stems if (folder := files.inside(root, stem))}
+        return self._awaited
 
     def _judge(self, anchors: set[Anchor], *, code_changed: bool) -> dict[Anchor, Finding]:
         """Code that has gone may turn up in a file that is not watched, so only intact anchors can be spared."""
@@ -81,6 +104,8 @@ class DriftWatcher:
         if git := next((each for each in self._git_prefixes if path.startswith(each)), None):
             is_ref = os.path.basename(path) in _GIT_FILES or path.startswith("ref", len(git))
             return is_ref and not path.endswith(".lock")
+        if any(Path(path).is_relative_to(each) for each in self._awaited):
+            return True
         return (
             is_folder or path in self._anchored or (self._globbed and os.path.dirname(path) in self._anchored)
         )
@@ -104,7 +129,7 @@ class DriftWatcher:
         Notes the files, for `_concerns`.
         """
         root = self._library.root or Path()
-        named = {each.path for each in anchors}
+        named = {*(each.path for each in anchors), *filter(None, self._witnesses.values())}
         moved = {each.path for each in self._findings.values() if each.path and each.moved_to}
         folders: set[Path] = set()
         anchored: set[str] = set()
@@ -121,10 +146,14 @@ class DriftWatcher:
         return folders
 
 
-def _anchors(view: View) -> Derived[list[tuple[int, tuple[Anchor, ...]]]]:
-    """List each memory's key and anchors.
+def _anchors(view: View) -> Derived[list[tuple[int, tuple[Anchor, ...], bool]]]:
+    """List each memory's key, its anchors, and whether it is another tool's.
 
     Those not yet valid are judged too, since no file changes when they begin.
     """
     memories = [each for each in view.select(Facet.FLAG, [Flag.ANCHORED]) if each.can_drift]
-    return Derived([(key_of(each), each.anchors) for each in memories], memories, lambda new: new.can_drift)
+    return Derived(
+        [(key_of(each), each.anchors, bool(each.source)) for each in memories],
+        memories,
+        lambda new: new.can_drift,
+    )

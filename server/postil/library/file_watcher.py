@@ -32,6 +32,9 @@ _EVENTS: list[type[events.FileSystemEvent]] = [
 _QUIET_SECONDS = 0.008
 """Saving a file takes several events; this long without one ends the burst."""
 _LONGEST_BURST = 0.12
+_SHALLOW_WATCH_DROPS_FOLDERS = sys.platform == "darwin"
+"""There watchdog hides a new subfolder from a watch that is not recursive. FSEvents itself always is."""
+_REMOVED_FOLDER_SEEMS_A_FILE = sys.platform == "win32"
 
 if sys.platform == "linux":
     from watchdog.observers.inotify_move_event_grouper import InotifyMoveEventGrouper
@@ -46,7 +49,8 @@ class Watcher:
     def __init__(self, matters: Callable[[str, bool], bool]) -> None:
         self._matters = matters
         self._observer = Observer()
-        self._watches: dict[tuple[Path, bool], tuple[int | None, ObservedWatch]] = {}
+        self._watches: dict[tuple[Path, bool], tuple[int | None, ObservedWatch, _Relay]] = {}
+        self._scheduling, self._stopped = threading.Lock(), False
         self._on_the_way: set[str] = set()
         self._changes: set[Change] = set()
         self._dead: set[str] = set()
@@ -59,7 +63,10 @@ class Watcher:
 
     def follow(self, wanted: Iterable[tuple[Path, bool]], shallow: Iterable[Path] = ()) -> bool:
         """Watch paths, each with whether its subfolders count, and more folders alone. True if one is new."""
-        wanted, shallow = list(wanted), list(shallow)
+        with self._scheduling:
+            return not self._stopped and self._follow(list(wanted), list(shallow))
+
+    def _follow(self, wanted: list[tuple[Path, bool]], shallow: list[Path]) -> bool:
         targets = {(path, deep and path.is_dir()) for path, deep in wanted if os.path.exists(path)}
         # A watch dies silently with its folder, and only the folder above sees it come back.
         for folder in (*shallow, *(path.parent for path, _ in wanted)):
@@ -70,18 +77,21 @@ class Watcher:
         self._on_the_way = {str(each) for path in paths for each in (path, *path.parents)}
         with self._signal:
             dead, self._dead = self._dead, set()
-        for target, (inode, watch) in list(self._watches.items()):
+        for target, (inode, watch, relay) in list(self._watches.items()):
             if target not in targets or inode != files.inode(target[0]) or str(target[0]) in dead:
                 del self._watches[target]
                 with contextlib.suppress(KeyError, OSError):
-                    self._observer.unschedule(watch)
+                    if any(each[1] == watch for each in self._watches.values()):
+                        self._observer.remove_handler_for_watch(relay, watch)  # Two paths lead to one folder.
+                    else:
+                        self._observer.unschedule(watch)
         added = False
         for path, deep in () if self.polling else targets - self._watches.keys():
             inode, real = files.inode(path), os.path.realpath(path)
+            widened = _SHALLOW_WATCH_DROPS_FOLDERS and not deep and os.path.isdir(real)
+            relay = _Relay(self, real, str(path), widened)
             try:
-                watch = self._observer.schedule(
-                    _Relay(self, real, str(path)), real, recursive=deep, event_filter=_EVENTS
-                )
+                watch = self._observer.schedule(relay, real, recursive=deep or widened, event_filter=_EVENTS)
             except (FileNotFoundError, NotADirectoryError):
                 self.wake()
             except PermissionError:
@@ -90,7 +100,7 @@ class Watcher:
                 self.polling = error.strerror or str(error)
                 break
             else:
-                self._watches[path, deep], added = (inode, watch), True
+                self._watches[path, deep], added = (inode, watch, relay), True
         return added
 
     def wait(self, timeout: float | None = None) -> set[Change]:
@@ -110,7 +120,9 @@ class Watcher:
 
     def stop(self) -> None:
         logging.getLogger("watchdog").removeHandler(self._exhaustion)
-        self._observer.stop()
+        with self._scheduling:
+            self._stopped = True
+            self._observer.stop()
 
     def report(self, path: str, is_folder: bool, gone: bool) -> None:
         on_the_way = path in self._on_the_way
@@ -125,13 +137,18 @@ class Watcher:
 class _Relay(events.FileSystemEventHandler):
     """Passes events on under the path that was asked for, which may be a symlink to the one watched."""
 
-    def __init__(self, watcher: Watcher, real: str, asked: str) -> None:
-        self._watcher, self._real, self._asked = watcher, real, asked
+    def __init__(self, watcher: Watcher, real: str, asked: str, children_only: bool) -> None:
+        self._watcher, self._real, self._asked, self._children_only = watcher, real, asked, children_only
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
         gone = event.event_type in (events.EVENT_TYPE_DELETED, events.EVENT_TYPE_MOVED)
         for path in filter(None, map(os.fsdecode, (event.src_path, event.dest_path))):
-            self._watcher.report(self._asked + path.removeprefix(self._real), event.is_directory, gone)
+            if self._children_only and self._real not in (path, os.path.dirname(path)):
+                continue
+            path = self._asked + path.removeprefix(self._real)
+            self._watcher.report(path, event.is_directory, gone)
+            if _REMOVED_FOLDER_SEEMS_A_FILE and event.event_type == events.EVENT_TYPE_DELETED:
+                self._watcher.report(path, True, gone)
 
 
 class _Exhaustion(logging.Handler):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from postil.library.incremental import IncrementalCache
 from postil.library.snippet import snippet_of
@@ -16,7 +17,7 @@ from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.caller import Caller
 from postil.model.errors import Refused
 from postil.model.in_force import counted, why_out_of_force, why_unjudged
-from postil.model.memory import Memory, Scope
+from postil.model.memory import Memory, Scope, Sensitivity
 from postil.model.problem import Problem, Severity
 from postil.model.results import Detail, Freshness, Hit
 from postil.model.times import Clock
@@ -40,11 +41,21 @@ T = TypeVar("T")
 
 
 class Library:
-    """One caller's indexes of a workspace. It keeps them current, and hands out a `View` to ask."""
+    """One caller's indexes of a workspace. It keeps them current, and hands out a `View` to ask.
+
+    With `common`, a library of the same workspace and level, all that is not personal is taken from that one.
+    """
 
     def __init__(
-        self, scopes: Scopes, caller: Caller, clock: Clock, progress: Progress | None = None
+        self,
+        scopes: Scopes,
+        caller: Caller,
+        clock: Clock,
+        progress: Progress | None = None,
+        common: "Library | None" = None,
     ) -> None:
+        self._common = common
+        self._lent = WeakValueDictionary[str, Index]()
         self.scopes, self.caller, self.clock, self.progress = scopes, caller, clock, progress
         self.root = scopes.root
         self.name = self.root.name if self.root else None
@@ -55,6 +66,7 @@ class Library:
         self.notes: tuple[str, ...] = ()
         self.polling_note: str | None = None
         self._indexes: dict[str, Index] = {}
+        self._lent_facts = WeakValueDictionary[Path, GitFactsCache]()
         self._git_facts: dict[Path, GitFactsCache] = {}
         self._problems: tuple[Problem, ...] = ()
         self._parts: dict[object, object] = {}
@@ -68,7 +80,25 @@ class Library:
     def code(self) -> "Code":
         from postil.anchors.code import Code
 
+        if self._common:
+            return self._common.code
+        if self.root and (ceiling := self.caller.ceiling(Scope.PROJECT)) is not Sensitivity.SECRET:
+            from postil.anchors.veiled import Veiled
+            from postil.library.hidden import hidden_paths
+
+            hidden = Memo[frozenset[str]]()
+            checkout = Veiled(
+                self.root, lambda: hidden.get(view := self.latest(), lambda: hidden_paths(view))
+            )
+            return Code(self.root, self.scopes.cache / ceiling, checkout)
         return Code(self.root or self.scopes.home.data / "user", self.scopes.cache)
+
+    def disclosable(self, paths: Iterable[str]) -> list[str]:
+        """Return these paths of the workspace, less those that would betray a memory hidden from the caller."""
+        if self.caller.is_owner:
+            return list(paths)
+        self.view()
+        return [path for path in paths if not self.code.checkout.conceals(path)]
 
     def part(self, kind: "Callable[[Library], T]") -> T:
         """Return this library's one instance of a class that is built on it, such as `Semantic`."""
@@ -90,10 +120,11 @@ class Library:
     def arrange(self) -> None:
         """Give each shelf an index, which holds only what the caller may see."""
         scopes, caller = self.scopes, self.caller
+        if self._common and not self._common.live:
+            self._common.arrange()
         with self._lock:
             self._indexes = {
-                shelf.identity: self._indexes.get(shelf.identity)
-                or Index(shelf, scopes.home.cache, caller.ceiling(shelf.scope))
+                shelf.identity: self._indexes.get(shelf.identity) or self._index_of(shelf)
                 for shelf in self.shelves()
             }
         teams = scopes.teams()
@@ -105,12 +136,24 @@ class Library:
         self._problems = problems if caller.is_owner else ()
         self.notes = teams.notes if self.root else (NO_WORKSPACE,)
 
+    def _index_of(self, shelf: Shelf) -> Index:
+        """Return a shelf's index: one for all the libraries that have this one in common. The lock is held."""
+        if self._common and shelf.scope.reach:
+            with self._common._lock:
+                return self._common._index_of(shelf)
+        if (index := self._lent.get(shelf.identity)) is None:
+            index = Index(shelf, self.scopes.home.cache, self.caller.ceiling(shelf.scope))
+            self._lent[shelf.identity] = index
+        return index
+
     def sync(self) -> bool:
         """Catch up with every file, and say whether any had changed."""
         self.arrange()
-        for index in self.indexes:
+        watched = self._common.indexes if self._common and self._common.live else []
+        pending = [each for each in self.indexes if each not in watched or each.needs_sync]
+        for index in pending:
             index.hurry = not self.live
-        return any([index.sync(progress=self.progress) for index in self.indexes])  # noqa: C419
+        return any([index.sync(progress=self.progress) for index in pending])  # noqa: C419
 
     def saved(self, paths: Iterable[str | Path]) -> None:
         """Files were just written or removed. A server shows that at once; a command syncs anyway."""
@@ -144,22 +187,27 @@ class Library:
                     links[f"{shelf.folder}{os.sep}"] = f"{real}{os.sep}"
                 found = {name.rpartition("/")[0] or name for name in names}
                 places.setdefault(shelf.root, set()).update((below / name).as_posix() for name in found)
-        all_git_facts = {
-            root: self._git_facts.get(root)
-            or GitFactsCache(Git(root), self.scopes.home.cache / "workspaces" / digest(root))
-            for root in sorted(places, reverse=True)  # The innermost first.
-        }
+        innermost_first = sorted(places, reverse=True)
+        all_git_facts = {root: (self._common or self)._facts_of(root) for root in innermost_first}
         moved = [git_facts.refresh(places[root], links) for root, git_facts in all_git_facts.items()]
         self._git_facts = all_git_facts
         return any(moved)
+
+    def _facts_of(self, root: Path) -> GitFactsCache:
+        with self._lock:
+            cache = self.scopes.home.cache / "workspaces" / digest(root)
+            found = self._lent_facts.get(root) or GitFactsCache(Git(root), cache)
+            return self._lent_facts.setdefault(root, found)
 
     def view(self) -> View:
         """The memories as they are now."""
         if not self.live:
             self.sync()
             self.sync_git()
-        elif self._root_inode != self._inode() or not all(index.snapshot.intact() for index in self.indexes):
-            # No watch sees the workspace itself move, nor the cache being damaged.
+        elif self._root_inode != self._inode() or any(
+            each.whole and each.needs_sync for each in self.indexes
+        ):
+            # No watch sees the workspace itself move, nor the cache being damaged or getting room again.
             self.sync()
             self.on_change()
         return self.latest()
@@ -209,8 +257,8 @@ class Library:
         git = self.scopes.git
         if git is None:
             return frozenset()
-        if about is not None and self.live:
-            return self._changed
+        if about is not None and (watching := self._common or self).live:
+            return watching._changed
         git_facts = self._git_facts.get(git.root)
         committed = git_facts.facts.branch_files if git_facts else git.branch_files()
         if about is None:

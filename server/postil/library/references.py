@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from postil.markdown import names
 from postil.model.errors import NotFound, Refused
 from postil.model.file_paths import is_markdown
-from postil.model.memory import Memory, Scope
+from postil.model.memory import Memory, Scope, Sensitivity
 from postil.sources.formats import ADR, record_name, record_number, series
 
 
@@ -51,6 +51,9 @@ class Name:
         """Return the memories of this name: by id if any, else by whole path, else by the end of the path."""
         memories = [each for each in memories if self.scope in (None, each.scope)]
         if by_id := [each for each in memories if each.id == self.id]:
+            # An id that a trusted caller chose yields to a namesake that may have been hidden from it.
+            if len(by_id) > 1 and any(each.sensitivity.exceeds(Sensitivity.WORK) for each in by_id):
+                return [each for each in by_id if "id" not in each.set_by_trusted] or by_id
             return by_id
         places = self.places() if memories and is_markdown(self.id) else ()
         by_path = [each for each in memories if each.file in places]

@@ -20,8 +20,13 @@ class Succession(NamedTuple):
 
     @property
     def binding(self) -> bool:
-        """A proposal, a rejected record, or a memory shared less widely hides nothing."""
+        """A proposal, a rejected record, or a memory shared less widely hides nothing.
+
+        Nor does a trusted caller's claim on a memory that it may not edit.
+        """
         new = self.new
+        if "supersedes" in new.set_by_trusted and not self.old.yields_to_trusted:
+            return False
         rejected = bool(new.source) and new.status is Status.OBSOLETE and not new.replaced_by
         settled = new.status is not Status.PROPOSED and not new.conflicted and not rejected
         return (settled or bool(self.old.replaced_by)) and new.scope.reach >= self.old.scope.reach

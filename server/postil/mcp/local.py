@@ -46,6 +46,9 @@ class LocalSession:
         projects = tuple(Project(key, root.name) for key, root in self._projects().items())
         return [Team(_TEAM, "This machine", projects)]
 
+    def end_call(self) -> None:
+        """A local session ends with its process, and keeps nothing."""
+
     def move_to(self, folders: Sequence[str]) -> None:
         """Serve those that exist, else the folder that it started with."""
         present = [each for each in folders if os.path.exists(each)] or self._fallback

@@ -1,8 +1,9 @@
 """The MCP server: sets of tools, playbooks as prompts and memories as resources, over any transport."""
 
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import anyio.to_thread
 from mcp import MCPError, types
@@ -25,14 +26,34 @@ _NO_RESOURCE = -32002
 """Until 2026-07-28, which forbids it."""
 
 
-def build_server(tool_sets: Sequence[str], sessions: Sessions) -> Server[Any]:
-    """`sessions` is called for each request, in a worker thread that has the request's context variables."""
+class _Lane:
+    """The worker threads of one person. Their other calls wait in the event loop, where a cancelled one is dropped."""
+
+    def __init__(self, width: int) -> None:
+        self.limiter = anyio.CapacityLimiter(width)
+
+
+def build_server(
+    tool_sets: Sequence[str], sessions: Sessions, who: Callable[[], Hashable] = lambda: None, at_once: int = 4
+) -> Server[Any]:
+    """`sessions` is called for each request, in a worker thread that has the request's context variables.
+
+    `who` tells whose request is in hand. Each person has `at_once` calls running, so none can stall the others.
+    """
+    lanes = WeakValueDictionary[Hashable, _Lane]()
     offer = Offer(tool_sets)
     listed = types.ListToolsResult(tools=[tool.definition(name) for name, tool in offer.tools.items()])
 
     async def in_session(context: Context, work: Callable[[Session], R]) -> R:
+        def served() -> R:
+            session = sessions(context)
+            result = work(session)
+            session.end_call()
+            return result
+
+        lane = lanes.setdefault(who(), _Lane(at_once))
         try:
-            return await anyio.to_thread.run_sync(lambda: work(sessions(context)))
+            return await anyio.to_thread.run_sync(served, limiter=lane.limiter)
         except PostilError:
             raise
         except Exception as error:

@@ -58,6 +58,9 @@ class Session(Protocol):
     def teams(self) -> Sequence[Team]:
         """The teams and projects within this caller's reach."""
 
+    def end_call(self) -> None:
+        """Keep what must outlast the request."""
+
 
 Sessions = Callable[[ServerRequestContext[Any, Any]], Session]
 """Finds the session of a request."""
@@ -79,7 +82,7 @@ def only_project(teams: Sequence[Team], team_id: str | None, project_id: str | N
         for team, project in every
         if team_id in (None, "", team.id) and project_id in (None, "", project.id)
     ]
-    if len(fitting) == 1:
+    if len({project for _, project in fitting}) == 1:  # Two teams may list one project.
         return fitting[0]
     listed = "; ".join(f"team_id={team.id}, project_id={project.id}" for team, project in fitting or every)
     if fitting:

@@ -38,6 +38,10 @@ SPECIAL_NAMES = {"instructions.md": Kind.CONVENTION, "memory.md": Kind.FACT, "id
 """At a scope's root these files are the layers and the identity, of these kinds."""
 
 
+SET_BY_TRUSTED = "set_by_trusted"
+"""The key in the front matter that says which of `id` and `supersedes` a trusted caller has set."""
+
+
 class Status(StrEnum):
     ACTIVE = "active"
     PROPOSED = "proposed"
@@ -200,6 +204,20 @@ class Memory:
         if self.source:
             return self.kind is Kind.CONVENTION
         return self.kind is Kind.CONVENTION and self.path.replace("\\", "/").endswith("/instructions.md")
+
+    @property
+    def set_by_trusted(self) -> tuple[str, ...]:
+        """The fields that a trusted caller chose, and that so have no effect on what is hidden from it."""
+        marked = self.extra.get(SET_BY_TRUSTED) or ()
+        return tuple(map(str, marked if isinstance(marked, list | tuple) else [marked]))
+
+    @property
+    def yields_to_trusted(self) -> bool:
+        """Whether a trusted caller may see and edit it."""
+        name = self.path.replace("\\", "/").rpartition("/")[2].lower()
+        personal = name in SPECIAL_NAMES and not self.scope.reach
+        read_only = self.source or self.scope is Scope.TEAM or self.is_instructions
+        return not (personal or read_only or self.sensitivity.exceeds(Sensitivity.WORK))
 
     @property
     def can_drift(self) -> bool:

@@ -5,6 +5,9 @@ import os
 import re
 from pathlib import Path
 
+# Each library reads its switch when it is first imported. onnxruntime would also write a device id.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
@@ -14,6 +17,8 @@ from postil.markdown import prose
 from postil.model.errors import Refused
 from postil.model.memory import Memory
 from postil.store import files
+
+onnxruntime.disable_telemetry_events()  # Windows has a channel of its own.
 
 Vector = NDArray[np.float32]
 

@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import threading
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -29,6 +30,8 @@ _BATCH = 25_000
 _MANY = 500
 _WRITER_BYTES = 48_000_000
 _ZEROS = 1 << 20
+_PROBE_BYTES = 1 << 16
+_PROBE_SECONDS = 0.25
 
 
 class FarBehind(Exception):
@@ -44,6 +47,10 @@ class Index:
         self._folder = self._family / f"v{schema.VERSION}-{ceiling}"
         self._lock = threading.RLock()
         self._in_memory: Problem | None = None
+        self._retry_at, self._failures = 0.0, 0
+        """When an index in memory may next try the disk, and how often the disk has failed it."""
+        self._scanned = 0.0
+        """When the last finished scan began."""
         self._unreadable: dict[str, Problem] = {}
         self._scan_problems: tuple[Problem, ...] = ()
         self._forget()
@@ -73,8 +80,14 @@ class Index:
 
         Raises FarBehind, having done nothing, if more than `most` files are to be read.
         """
+        asked, before = time.monotonic(), self.snapshot
         with self._lock:
-            before = self.snapshot
+            if asked < self._scanned:  # While this thread waited, another's scan saw all that it would.
+                return self.snapshot is not before
+            began = time.monotonic()
+            if self._can_return_to_disk():
+                self._in_memory = None
+                self._forget()
             try:
                 try:
                     self._sync(names if self.whole else None, progress, most)
@@ -87,8 +100,30 @@ class Index:
                 self._in_memory = Problem(str(self._folder), 1, Severity.WARNING, "cache", message)
                 self._forget()
                 self._sync(None, progress, most)
+                # A disk with room for the probe but not for the index is tried ever more seldom.
+                self._retry_at = time.monotonic() + (2**self._failures - 1) * (time.monotonic() - began)
+                self._failures += 1
+            if names is None:
+                self._scanned = began
             self.whole, self.busy = True, False
             return self.snapshot is not before
+
+    @property
+    def needs_sync(self) -> bool:
+        """Whether it needs a sync that no file event would ask for."""
+        return not self.whole or not self.snapshot.intact() or self._can_return_to_disk()
+
+    def _can_return_to_disk(self) -> bool:
+        if not self._in_memory or time.monotonic() < self._retry_at:
+            return False
+        try:
+            probe = files.private_folder(self._family) / "probe"
+            files.replace(probe, bytes(_PROBE_BYTES), durable=False)
+            probe.unlink(missing_ok=True)
+        except (Refused, OSError):
+            self._retry_at = time.monotonic() + _PROBE_SECONDS
+            return False
+        return True
 
     def rebuild(self) -> None:
         with self._lock:

@@ -9,9 +9,23 @@ from postil.model import limits
 from postil.model.caller import Caller, Trust
 from postil.model.errors import Refused
 from postil.store import files, teams
+from postil.store.cache import CacheFile
 from postil.store.config import Config, identify, set_keys
 from postil.store.home import Home, digest
 from postil.store.scopes import Scopes
+
+
+class Notebook:
+    """The revisions that one person's client was served, by agent and file. Losing them fails no call."""
+
+    def __init__(self, home: Home, client: str) -> None:
+        self._file = CacheFile(home.cache / "revisions", digest(json.dumps(client)), 1)
+
+    def read(self) -> dict[str, dict[str, str]]:
+        return self._file.read(lambda rows: {agent: dict(each) for agent, each in rows.items()}) or {}
+
+    def write(self, revisions: dict[str, dict[str, str]]) -> None:
+        self._file.keep(revisions)
 
 
 class Host:
@@ -32,6 +46,11 @@ class Host:
         for name in names - added.keys():
             raise Refused(f"{self.file}: `memories` names {name}. Run `postil team add {name} URL` first.")
         self.teams = {name: added[name] for name in names}
+
+    @property
+    def common_home(self) -> Home:
+        """Nobody's home: it has no memories, and its cache holds the indexes that people share."""
+        return Home(self.home.data / "common", self.home.cache / "common")
 
     def home_of(self, issuer: str, subject: str) -> Home:
         name = digest(json.dumps([issuer, subject]))

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -56,6 +57,7 @@ class GitFactsCache:
         self._file = _file(cache)
         self._prefix = f"{git.root}{os.sep}"
         self._links: Mapping[str, str] = {}
+        self._lock = threading.Lock()
         self.facts = Facts()
         self._reviews: dict[tuple[str, str], Review] = {}
 
@@ -64,8 +66,11 @@ class GitFactsCache:
 
         `links` gives the real path of each folder of memories that is a symlink, as git knows only that.
         """
-        self._links = links or {}
-        places = tuple(sorted(places))
+        with self._lock:
+            self._links = links or {}
+            return self._refresh(tuple(sorted(places)))
+
+    def _refresh(self, places: tuple[str, ...]) -> bool:
         facts = self.facts if self.facts.refs else self._file.read(lambda row: Facts(*row)) or self.facts
         refs = self._refs(facts.base_ref)
         if (facts.refs, facts.places) != (refs, places):

@@ -82,7 +82,8 @@ class Folder:
         return is_folder or is_memory(parts[-1])
 
     def watched(self) -> list[tuple[Path, bool]]:
-        return [(self.folder / name, True) for name in ("", *self._links) if self.reaches(self.folder / name)]
+        own = [(self.folder / name, True) for name in ("", *self._links) if self.reaches(self.folder / name)]
+        return [*own, *((Path(target), False) for target in self.triggers)]
 
     def reaches(self, path: str | Path) -> bool:
         """Whether a path, with its symlinks followed, is one that this folder may read and write."""
@@ -113,6 +114,9 @@ class Folder:
         if self.reaches(self.folder):
             walk = PlaybookRun(str(self.folder), self._may_follow)
             stamps, skipped, self._links = walk.stamps, walk.skipped, walk.links
+            # Only the folder that holds a link's target sees that go and come back.
+            links = (self.folder / name for name in ("", *self._links))
+            self.triggers = tuple(os.path.realpath(each) for each in links if os.path.islink(each))
         if len(stamps) > limits.MEMORIES:
             skipped.append(("", "limit", f"memories past the limit of {limits.MEMORIES:,}; move some out"))
             stamps = {name: stamps[name] for name in sorted(stamps)[: limits.MEMORIES]}
@@ -125,7 +129,8 @@ class Folder:
     def _may_follow(self, link: str) -> bool:
         """A link must not make a memory of `.env`, nor of all the workspace."""
         real = Path(os.path.realpath(link))
-        fits = real not in self.folder.parents if real.is_dir() else is_markdown(real.name)
+        is_folder = real.is_dir() or not (real.exists() or is_markdown(link))
+        fits = real not in self.folder.parents if is_folder else is_markdown(real.name)
         return fits and self.reaches(link)
 
 

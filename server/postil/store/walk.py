@@ -65,6 +65,8 @@ class PlaybookRun:
 
     def _other(self, entry: os.DirEntry[str], name: str) -> None:
         path = os.path.join(self._folder, name)
+        if entry.is_symlink() and not os.path.exists(path) and self._may_follow(path):
+            self.links.append(name)  # What it leads to may come back.
         if name == "templates" or not (entry.is_dir() or is_memory(entry.name)):
             return
         if entry.is_dir(follow_symlinks=False):

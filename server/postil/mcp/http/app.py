@@ -21,7 +21,7 @@ from postil.mcp.http.paths import Discretion
 from postil.mcp.http.people import People
 from postil.mcp.http.settings import Settings, canonical, is_loopback
 from postil.mcp.http.tokens import Verifier
-from postil.mcp.http.visit import Visit
+from postil.mcp.http.visit import Visit, signed_in
 from postil.mcp.server import build_server
 from postil.model.errors import Refused
 from postil.workspace import Home
@@ -30,6 +30,8 @@ _log = logging.getLogger(__name__)
 
 PORT = 8765
 _GRACE_SECONDS = 5
+_CALLS_AT_ONCE = 2
+"""Of one person. Threads take turns at the interpreter, so more would only slow other people."""
 
 
 def serve(
@@ -80,8 +82,9 @@ def _listening(host: str, port: int) -> socket.socket:
 
 def _application(tool_sets: Sequence[str], people: People, url: str, address: str) -> ASGIApp:
     settings, public = people.settings, urlsplit(url)
+    usual_port = [] if public.port else [f"{public.netloc}:{443 if public.scheme == 'https' else 80}"]
     security = TransportSecuritySettings(
-        allowed_hosts=[public.netloc, address, f"localhost:{address.rpartition(':')[2]}"],
+        allowed_hosts=[public.netloc, *usual_port, address, f"localhost:{address.rpartition(':')[2]}"],
         allowed_origins=[f"{public.scheme}://{public.netloc}", *settings.origins],
     )
     auth = {
@@ -94,7 +97,7 @@ def _application(tool_sets: Sequence[str], people: People, url: str, address: st
     bare = url.rstrip("/")  # With no path, clients write it both ways.
     audiences = [url] if public.path.strip("/") else [bare, f"{bare}/"]
     audiences = [settings.audience] if settings.audience else audiences
-    server = build_server(tool_sets, partial(Visit, people))
+    server = build_server(tool_sets, partial(Visit, people), signed_in, _CALLS_AT_ONCE)
     server.middleware.append(Discretion(people))
     # With no sessions, each request stands on its own token.
     app = server.streamable_http_app(
@@ -106,7 +109,9 @@ def _application(tool_sets: Sequence[str], people: People, url: str, address: st
         auth=AuthSettings.model_validate(auth),
         token_verifier=Verifier(settings.issuer, audiences, settings.keys_seconds),
     )
-    app.routes.insert(0, _metadata(settings, url))
+    app.routes.insert(0, metadata := _metadata(settings, url))
+    app.router.redirect_slashes = False  # Behind a proxy it would redirect to http.
+    paths = {each.rstrip("/"): each for each in (public.path or "/", metadata.path)}
     inner: ASGIApp = app
     if settings.origins:
         inner = CORSMiddleware(inner, settings.origins, ["*"], ["*"], expose_headers=["WWW-Authenticate"])
@@ -114,6 +119,11 @@ def _application(tool_sets: Sequence[str], people: People, url: str, address: st
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         """The SDK looks at Host and Origin only after the token, and not at all for the metadata."""
+        if scope["type"] == "http":
+            scope["path"] = paths.get(scope["path"].rstrip("/"), scope["path"])
+            scope["headers"] = [
+                (key, each.lower() if key == b"host" else each) for key, each in scope["headers"]
+            ]
         refusal = await gate.validate_request(Request(scope)) if scope["type"] == "http" else None
         await (refusal or inner)(scope, receive, send)
 
@@ -125,7 +135,8 @@ def _metadata(settings: Settings, url: str) -> Route:
     document = {"resource": url, "authorization_servers": [settings.issuer]}
     document |= {"scopes_supported": [settings.scope], "bearer_methods_supported": ["header"]}
     path = urlsplit(url).path
-    return Route(
-        f"/.well-known/oauth-protected-resource{'' if path == '/' else path}",
-        lambda _: JSONResponse(document),
-    )
+
+    async def answer(_: Request) -> JSONResponse:  # A plain function would wait for a worker thread.
+        return JSONResponse(document)
+
+    return Route(f"/.well-known/oauth-protected-resource{'' if path == '/' else path}", answer)

@@ -44,7 +44,7 @@ class Discretion:
         projects = {
             key: root for group in people.settings.teams.values() for key, root in group.projects.items()
         }
-        labels = dict.fromkeys(home, "")
+        labels = dict.fromkeys((*home, *people.host.common_home), "")
         labels[home.data / "user"] = "user:"
         labels |= {home.data / "projects" / private_id(key): "private:" for key in projects}
         for team in people.host.teams.values():

@@ -2,17 +2,17 @@
 
 import logging
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import TypeVar
 
+from postil.mcp.http.projects import Projects
+from postil.mcp.http.readings import Readings
 from postil.mcp.http.settings import Group, Settings, read_settings
-from postil.mcp.http.watches import Watches
-from postil.mcp.revisions import Revisions
 from postil.model.caller import Trust
 from postil.model.errors import Denied, Refused
-from postil.setup.hosting import Host, private_id
+from postil.setup.hosting import Host, Notebook, private_id
 from postil.workspace import Home, Workspace
 
 _log = logging.getLogger(__name__)
@@ -27,8 +27,10 @@ class People:
         self.host, self._issuer = Host(home, file), issuer
         self._lock = threading.RLock()
         self._open: OrderedDict[Hashable, Workspace] = OrderedDict()
-        self._revisions: OrderedDict[Hashable, Revisions] = OrderedDict()
-        self._watches = Watches()
+        self._readings: OrderedDict[Hashable, Readings] = OrderedDict()
+        self._projects = Projects(self.host)
+        self._arriving = defaultdict[str, threading.Lock](threading.Lock)
+        """Held while a member's home is set up, which others need not wait for."""
         self._stamps: object = None
         self.settings = Settings()
         self._reload()
@@ -48,12 +50,14 @@ class People:
             "Ask the server's operator to add that to `members`."
         )
 
-    def revisions(self, subject: str, client: str) -> Revisions:
+    def readings(self, subject: str, client: str) -> Readings:
         with self._lock:
-            revisions = _recent(self._revisions, (subject, client), Revisions)
-            if len(self._revisions) > _MOST_CLIENTS:
-                self._revisions.popitem(last=False)
-        return revisions
+            readings = _recent(
+                self._readings, (subject, client), lambda: Readings(Notebook(self.home_of(subject), client))
+            )
+            if len(self._readings) > _MOST_CLIENTS:
+                self._readings.popitem(last=False)
+        return readings
 
     def home_of(self, subject: str) -> Home:
         return self.host.home_of(self.settings.issuer, subject)
@@ -61,29 +65,31 @@ class People:
     def workspace(self, subject: str, project: str, root: Path) -> Workspace:
         if not root.is_dir():
             raise Refused(f"The project {project} is missing on the server. Tell its operator.")
-        home = self.home_of(subject)
         with self._lock:
             caller = self.host.caller(subject, self.settings.callers.get(subject, Trust.TRUSTED), root)
-
-            def opened() -> Workspace:
+            common = self._projects.visit(project, root, caller.trust, self.settings.watched_workspaces)
+            arriving = self._arriving[subject]
+        key = caller, common
+        with arriving:
+            if (workspace := self._open.get(key)) is None:
                 self._set_up_home(subject)
-                return Workspace(root, home=home, caller=caller, project_id=private_id(project))
-
-            workspace = _recent(self._open, (caller, project, root), opened)
-            self._close_beyond(self.settings.open_workspaces)
-            self._watches.visit(subject, workspace, self.settings.watched_workspaces)
+                home, project_id = self.home_of(subject), private_id(project)
+                workspace = Workspace(root, home=home, caller=caller, project_id=project_id, common=common)
+            with self._lock:
+                self._open[key] = workspace
+                self._open.move_to_end(key)
+                self._close_beyond(self.settings.open_workspaces)
         return workspace
 
     def close(self) -> None:
         with self._lock:
             self._close_beyond(0)
+            self._projects.close()
 
     def _close_beyond(self, most: int) -> None:
         """A call that still holds a closed workspace finishes unharmed."""
         while len(self._open) > most:
-            workspace = self._open.popitem(last=False)[1]
-            workspace.close()
-            self._watches.release(workspace)
+            self._open.popitem(last=False)[1].close()
 
     def _reload(self) -> None:
         """A member who is taken out of the config is out at their next request."""
@@ -95,7 +101,7 @@ class People:
             raise Refused(f"{self.host.file}: the issuer has changed. Restart the server.")
         self.host.serve_teams({name.lower() for group in settings.teams.values() for name in group.memories})
         self.settings, self._stamps = settings, stamps
-        self._close_beyond(0)
+        self.close()
 
     def _set_up_home(self, subject: str) -> None:
         projects: dict[str, list[Path]] = {}

@@ -1,7 +1,7 @@
 """One request of one signed-in person, and the projects that it may name."""
 
+import hashlib
 import os
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,15 @@ from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.context import ServerRequestContext
 
 from postil.mcp.http.people import People
-from postil.mcp.session import PATIENCE_SECONDS, Project, Team, await_index, only_project
+from postil.mcp.session import Project, Team, only_project
 from postil.model.errors import Denied
 from postil.workspace import Workspace
+
+
+def signed_in() -> str | None:
+    """Return the subject of the request in hand."""
+    token = get_access_token()
+    return token.subject if token else None
 
 
 class Visit:
@@ -24,8 +30,9 @@ class Visit:
             raise Denied("Sign in first.")
         self._people, self._subject, self._is_tool = people, token.subject, context.method == "tools/call"
         self._groups = people.groups_of(token.subject)
-        self.revisions = people.revisions(token.subject, token.client_id)
-        self._patient_until = time.monotonic() + PATIENCE_SECONDS
+        self._readings = people.readings(token.subject, token.client_id)
+        program = context.request.headers.get("user-agent") if context.request else None
+        self.revisions = self._readings.of(hashlib.sha256(ascii((token.token, program)).encode()).hexdigest())
         pinned = context.request.query_params.get("project") if context.request else None
         self._roots = {
             key: root
@@ -45,9 +52,10 @@ class Visit:
             project_id = next(iter(self._roots), None)  # Prompts and resources have no way to name one.
         if team_id or project_id not in self._roots:
             project_id = only_project(self.teams(), team_id, project_id)[1].id
-        workspace = self._people.workspace(self._subject, str(project_id), self._roots[str(project_id)])
-        await_index(workspace, self._patient_until)
-        return workspace
+        return self._people.workspace(self._subject, str(project_id), self._roots[str(project_id)])
+
+    def end_call(self) -> None:
+        self._readings.save()
 
     def teams(self) -> Sequence[Team]:
         return [

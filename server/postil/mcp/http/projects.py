@@ -1,0 +1,47 @@
+"""What the people of one project and level share: its indexes, its drift, git's facts and one watch."""
+
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from postil.model.caller import Caller, Trust
+from postil.setup.hosting import Host, private_id
+from postil.workspace import Workspace
+
+_IDLE_SECONDS = 600
+
+
+class _Use(NamedTuple):
+    workspace: Workspace
+    when: float
+    watched: bool
+
+
+class Projects:
+    """A watch spares each call a look at every file, but costs threads. The caller holds a lock."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._uses: dict[tuple[Path, Trust], _Use] = {}
+
+    def visit(self, project: str, root: Path, trust: Trust, most_watched: int) -> Workspace:
+        """Return the shared workspace. A second call starts its watch, unless there are enough already."""
+        present = time.monotonic()
+        for key, use in self._uses.items():
+            if use.watched and use.when < present - _IDLE_SECONDS:
+                use.workspace.close()  # It still serves, by looking at the disk.
+                self._uses[key] = use._replace(watched=False)
+        if last := self._uses.get((root, trust)):
+            workspace = last.workspace
+            watched = last.watched or sum(each.watched for each in self._uses.values()) < most_watched
+        else:
+            caller, home = Caller(trust, remote=True, agent=True), self._host.common_home
+            workspace, watched = Workspace(root, home=home, caller=caller, project_id=private_id(project)), False
+        if watched:
+            workspace.watch()
+        self._uses[root, trust] = _Use(workspace, present, watched)
+        return workspace
+
+    def close(self) -> None:
+        while self._uses:
+            self._uses.popitem()[1].workspace.close()
