@@ -79,12 +79,12 @@ class Workspace:
         self.home = home or Home.from_environment()
         self.root = Path(path).resolve() if project_id else find_root(path, self.home)
         """None in the user's home directory and in `/`, where only the user scope serves."""
-        self.library = Library(
+        self.library: Library = Library(
             Scopes(self.root, self.home, project_id),
             caller or Caller(),
             clock,
             progress,
-            common and common.library,
+            common.library if common else None,
         )
         """The inside of the core, for `postil.setup`. Not part of the public surface."""
         self.name, self.caller, self.clock = self.library.name, self.library.caller, clock

@@ -124,7 +124,9 @@ def _hints(index: Index, changes: set[Change]) -> set[str] | None:
     names, shelf = set(), index.shelf
     for path, is_folder in changes:
         name = name_on(shelf, path, is_folder)
-        above = is_folder and any(Path(each).is_relative_to(path) for each in (shelf.folder, *shelf.triggers))
+        above = is_folder and any(
+            Path(each).is_relative_to(path) for each in (str(shelf.folder), *shelf.triggers)
+        )
         if path in shelf.triggers or above or (is_folder and name):
             return None
         if name:
