@@ -104,3 +104,19 @@ def test_another_projects_sessions_stay_out(project):
     for name in ("shop", "harbour"):
         workspace.checkpoint(f"In the {name}", scope="user", project_folder=f"/projects/{name}")
     assert titles(project.json("recall")["checkpoints"]) == ["In the shop"]
+
+
+def test_it_counts_the_memories_and_gives_the_weightiest_general_conventions(project):
+    project.write("pay.py", "")
+    project.write("AGENTS.md", "# Rules\n\nBe brief.\n")
+    for number in range(6):
+        project.memory(f"conventions/c{number}", f"Rule {number}", impact=number / 10)
+    project.memory("conventions/everywhere", "No floats", impact=0.9, anchors="'**/*'")
+    project.memory("conventions/narrow", "Log it", impact=1, anchors="'*.py'")
+    project.memory("conventions/old", "Use tabs", impact=1, status="obsolete")
+    reply = project.open().recall().to_json()
+    assert reply["memory_count"] == 9
+    assert [each["title"] for each in reply["conventions"]] == [
+        "No floats",
+        *(f"Rule {n}" for n in (5, 4, 3, 2)),
+    ]

@@ -91,3 +91,9 @@ def test_a_conversation_expires(project, agent):
     for file in (project.cache / "conversations").iterdir():
         os.utime(file, (0, 0))
     assert agent.read()
+
+
+def test_the_current_version_explains_what_an_old_one_did(project, agent):
+    project.memory("second", "Stop the job", supersedes="locked")
+    project.memory("third", "Use the replica", supersedes="second")
+    assert agent.after(output=KNOWN_ERROR) == [("third", Reason.EXPLAINS)]

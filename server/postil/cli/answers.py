@@ -45,6 +45,10 @@ def _briefing(briefing: Briefing, several: bool) -> Iterator[str]:
             )
             title = name.replace("project_user", "private").replace("_", " ").capitalize()
             yield _section(title, textwrap.indent(visible(fields + layer.content).strip("\n"), "  "))
+    rows = (
+        f"  {line(hit.memory.title)}  {paint(line(hit.memory.id), dim=True)}" for hit in briefing.conventions
+    )
+    yield _section("Conventions", "\n".join(rows))
     yield _section("Active plan", brief(briefing.plan) if briefing.plan else "")
     if briefing.digest:
         yield _section(f"{briefing.digest.checkpoint_count} checkpoints", _digest(briefing.digest))

@@ -235,6 +235,10 @@ class Briefing(NamedTuple):
     checkpoints: tuple[Hit, ...]
     """Newest first."""
     digest: Digest | None = None
+    memory_count: int = 0
+    """How many memories are in force."""
+    conventions: tuple[Hit, ...] = ()
+    """The weightiest of those that apply everywhere."""
 
     def to_json(self) -> dict[str, Any]:
         row = {
@@ -242,6 +246,8 @@ class Briefing(NamedTuple):
             "layers": {name.value: layer and layer.to_json() for name, layer in self.layers.items()},
             "plan": self.plan and self.plan.to_json(),
             "checkpoints": [hit.to_json() for hit in self.checkpoints],
+            "memory_count": self.memory_count,
+            "conventions": [hit.to_json() for hit in self.conventions],
         }
         return row | ({"digest": self.digest.to_json()} if self.digest else {})
 

@@ -18,11 +18,13 @@ from postil.recall.digest import digest
 from postil.recall.filters import condition_for
 from postil.recall.layers import Layers
 from postil.recall.workspaces import SearchedWorkspace, workspace_counts
-from postil.search.conditions import among, every, has
+from postil.search.conditions import Condition, among, every, has
 from postil.search.schema import Facet, Flag, key_of
+from postil.store import globs
 
 _CHECKPOINTS = 5
 _MOST_SHOWN = 200
+_CONVENTIONS = 5
 
 
 def briefing(places: Sequence[SearchedWorkspace], query: Query) -> Recall:
@@ -45,6 +47,7 @@ def briefing(places: Sequence[SearchedWorkspace], query: Query) -> Recall:
     plan = active_plan(library, view)
     bearing = bearing_on_branch(library, view, query)
     hits = tuple(_pointer(library.hit(view, each, detail)) for each in bearing[:DEFAULT_LIMIT])
+    conventions = _general_conventions(library, view, query)
     return Recall(
         "",
         hits,
@@ -56,9 +59,36 @@ def briefing(places: Sequence[SearchedWorkspace], query: Query) -> Recall:
             library.hit(view, plan, Detail.COMPACT if query.compact else Detail.FULL) if plan else None,
             checkpoints,
             digest(named) if len(rows) >= DIGESTED else None,
+            memory_count=view.finder.count(_in_force(library, view, Query())),
+            conventions=tuple(library.hit(view, each, detail) for each in conventions),
         ),
         workspaces=workspace_counts(places, query, [count for _, count in found]),
     )
+
+
+def _in_force(library: Library, view: View, query: Query) -> Condition:
+    present = library.clock()
+    return every([condition_for(query, view, present)], [view.versions(present).condition])
+
+
+def _general_conventions(library: Library, view: View, query: Query) -> list[Memory]:
+    """Return the weightiest conventions that apply everywhere, and so would never come up at any code.
+
+    Instructions are left out: the briefing has Postil's own as layers, and an agent loads its rule files itself.
+    """
+    settled = _in_force(library, view, Query(kinds=(Kind.CONVENTION,), statuses=(Status.ACTIVE,)))
+    narrow = every([has(Facet.FLAG, [Flag.ANCHORED])], [has(Facet.FLAG, [Flag.GLOB])])
+    found, _ = view.finder.newest(every([settled], [narrow]), 5 * ranking.REORDERED, "impact")
+    general = [
+        each
+        for each in found
+        if not (each.is_instructions or is_elsewhere(each, library.root))
+        and (not each.anchors or any(globs.is_catch_all(anchor.at) for anchor in each.anchors))
+    ][: ranking.REORDERED]
+    weights = dict(
+        zip(general, map(ranking.weight, ranking.factors(library, view, general, query)), strict=True)
+    )
+    return sorted(general, key=lambda each: (-weights[each], each.uid))[:_CONVENTIONS]
 
 
 def _pointer(hit: Hit) -> Hit:
@@ -67,9 +97,8 @@ def _pointer(hit: Hit) -> Hit:
 
 def _checkpoints(place: SearchedWorkspace, query: Query, limit: int) -> tuple[list[Memory], int]:
     library, view, finder = place
-    present = library.clock()
     window = Query(kinds=(Kind.CHECKPOINT,), since=query.since, until=query.until)
-    condition = every([condition_for(window, view, present)], [view.versions(present).condition])
+    condition = _in_force(library, view, window)
     if not query.all_workspaces:  # The user scope may hold sessions of other projects.
         general = finder.select(every([condition, has(Facet.SCOPE, [Scope.USER])]))
         condition = every(

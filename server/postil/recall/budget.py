@@ -67,7 +67,10 @@ def _counted(reply: Recall) -> Recall:
 
 def _longest(reply: Recall) -> int:
     briefing = reply.briefing
-    hits = [*reply.memories, *((*briefing.checkpoints, briefing.plan) if briefing else ())]
+    hits = [
+        *reply.memories,
+        *((*briefing.checkpoints, *briefing.conventions, briefing.plan) if briefing else ()),
+    ]
     layers = [briefing.identity, *briefing.layers.values()] if briefing else []
     lengths = [len(hit.memory.body) for hit in hits if hit and hit.detail is Detail.FULL]
     lengths += [len(layer.content) for layer in layers if layer]
@@ -87,6 +90,7 @@ def _shrunk(reply: Recall, length: int, wanted: Sequence[tuple[int, str]]) -> Re
     briefing = reply.briefing and _with_layers(reply.briefing, length)
     briefing = briefing and briefing._replace(
         plan=briefing.plan and short(briefing.plan),
+        conventions=tuple(map(short, briefing.conventions)),
         checkpoints=tuple(map(short, briefing.checkpoints)),
         digest=briefing.digest and _short_digest(briefing.digest, length),
     )
@@ -130,7 +134,8 @@ def _skeleton(reply: Recall) -> Recall:
     briefing, dropped = reply.briefing, len(reply.memories)
     if briefing:
         dropped += len(briefing.checkpoints) + bool(briefing.plan) + bool(briefing.digest)
-        briefing = _with_layers(briefing, 0)._replace(plan=None, checkpoints=(), digest=None)
+        dropped += len(briefing.conventions)
+        briefing = _with_layers(briefing, 0)._replace(plan=None, checkpoints=(), digest=None, conventions=())
     return replace(
         reply,
         memories=(),
@@ -170,7 +175,10 @@ def _filled(reply: Recall, budget: int) -> Recall:
     problems = tuple(each for each in reply.problems if fits(cost(each.to_json()) + 1, False))
     memories = best + fitting(reply.memories[1:])
     if briefing and whole:
-        briefing = briefing._replace(checkpoints=briefing.checkpoints + fitting(whole.checkpoints[5:]))
+        briefing = briefing._replace(
+            conventions=fitting(whole.conventions),
+            checkpoints=briefing.checkpoints + fitting(whole.checkpoints[5:]),
+        )
     return replace(
         skeleton,
         memories=memories,

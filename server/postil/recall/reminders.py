@@ -17,11 +17,13 @@ from postil.model.anchor import Finding
 from postil.model.memory import Kind, Memory
 from postil.model.query import Query
 from postil.model.reminder import Reason, Reminder
-from postil.model.results import Hit
 from postil.model.tool_call import Edit, Read, ToolCall
+from postil.recall.error_matching import evidence_for
+from postil.recall.filters import condition_for
 from postil.recall.touched_code import was_edited, was_read
-from postil.search.conditions import has
-from postil.search.schema import Facet, Flag
+from postil.recall.workspaces import SearchedWorkspace
+from postil.search.conditions import among, has
+from postil.search.schema import Facet, Flag, key_of
 from postil.store import files, globs
 from postil.store.conversations import Conversation, Told
 from postil.store.home import digest
@@ -58,9 +60,7 @@ class Reminders:
         view = library.latest()
         with Conversation(library.scopes.home, conversation).telling() as told:
             found = [each for path in known for each in self._at(view, path, touches[path], told)]
-            found += (
-                (Reason.EXPLAINS, (rank, 0), hit.memory, None, None) for rank, hit in enumerate(explaining)
-            )
+            found += ((Reason.EXPLAINS, (rank, 0), each, None, None) for rank, each in enumerate(explaining))
             chosen = self._chosen(view, found, told, own_rules)
         if known:
             library.code.flush()
@@ -97,16 +97,16 @@ class Reminders:
                 words.update(re.findall(r"[\w$]+", data.decode(errors="ignore")))
         return view.finder.count(has(Facet.CODE_NAME, words)) > 0
 
-    def _explaining(self, view: View, output: str) -> list[Hit]:
+    def _explaining(self, view: View, output: str) -> list[Memory]:
+        """Return the memories that explain an error. One that was superseded gives way to its successor."""
         if not output:
             return []
-        from postil.recall.answer import answer
-        from postil.recall.workspaces import searched_together
-
-        query = Query(output, raw=True, limit=3 * _MOST, budget=0, compact=True)
-        return [
-            hit for hit in answer(searched_together([(self._library, view)]), query).memories if hit.explains
-        ]
+        present = self._library.clock()
+        place = SearchedWorkspace(self._library, view, view.finder)
+        evidence = evidence_for(place, output, condition_for(Query(), view, present))
+        keys = [key_of(each.memory) for each in evidence if each.matched_by][:_MOST_FILES]
+        current = view.versions(present).current(keys)
+        return sorted(view.finder.select(among(current)), key=lambda each: keys.index(current[key_of(each)]))
 
     def _at(self, view: View, path: str, touches: list[Read | Edit], told: Told) -> Iterator[_Candidate]:
         """Yield the memories about what was touched in a file, and note how its anchors stand."""
