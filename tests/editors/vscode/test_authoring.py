@@ -28,12 +28,17 @@ def test_remember_saves_an_anchored_pinned_memory_and_keeps_a_refused_text(edito
     assert (saved["kind"], saved["drift"]) == ("convention", "intact")
 
 
-def test_remember_with_no_text_opens_a_new_memory(editor, shop):
+def test_remember_with_no_text_saves_nothing_until_it_is_written(editor, shop):
     shop.write("vat.py", "def add_vat(price):\n    return price\n")
     editor.open_at("vat.py", "return")
     editor.quick_fix("Remember this")
     editor.answer("Remember This", "")
+    editor.answer("New Memory", "Rates change in January")
     expect(editor.text).to_contain_text("vat.py#add_vat")
+    file = shop.root / ".postil/lessons/rates-change-in-january.md"
+    assert not file.exists()
+    editor.save()
+    eventually(file.exists)
 
 
 def test_checkpoint_then_resume(editor):
@@ -66,21 +71,23 @@ def test_editing_by_hand_has_quick_fixes_and_completion(editor, shop):
 
 def test_forget_and_undo(editor, shop):
     file = shop.memory("lessons/fax", "# The fax needs paper\n")
+    editor.open(".postil/lessons/fax.md")
     editor.command("Postil: Forget")
-    editor.pick("Forget", "fax", "The fax needs paper")
     notification = editor.notified("to the trash")
     assert not file.exists()
+    expect(editor.page.locator(".tab")).to_have_count(0)
     notification.get_by_role("button", name="Undo").click()
     eventually(file.exists)
 
 
-def test_rating_from_the_palette_and_the_hover(editor, shop):
+def test_rating_from_the_sidebar_and_the_hover(editor, shop):
     def votes():
         usage = shop.json("show", "single-use")["usage"]
         return usage["helpful"], usage["unhelpful"]
 
-    editor.open(".postil/lessons/single-use.md")
-    editor.command("Postil: Mark as Unhelpful")
+    editor.open("tokens.py")
+    editor.show_sidebar()
+    editor.context_menu(editor.node("This File", "Refresh tokens"), "Mark as Unhelpful")
     editor.notified("will rank lower")
     assert votes() == (0, 1)
 
@@ -95,15 +102,14 @@ def test_promote_to_the_project_and_then_to_a_team(editor, shop, tmp_path):
     team.memory("conventions/review", "# Two people read each change\n")
     team.commit()
     shop.run("team", "add", "platform", team.root.as_uri())
-    shop.run("remember", "Kettles need descaling", "--scope", "private")
+    editor.open(shop.json("remember", "Kettles need descaling", "--scope", "private")["path"])
 
     editor.command("Postil: Promote")
-    editor.pick("Promote", "kettles", "private")
     editor.pick("Promote “Kettles", "project", "project")
     eventually(lambda: list(shop.root.glob(".postil/*/kettles*.md")))
 
+    expect(editor.group.locator(".breadcrumbs-control")).to_contain_text(".postil")
     editor.command("Postil: Promote")
-    editor.pick("Promote", "kettles scope:project", "Kettles")
     editor.pick("Promote “Kettles", "platform", "team platform")
     expect(editor.dialog).to_contain_text("Nothing was pushed")
     editor.dialog.get_by_role("button", name="Copy Command").click()

@@ -64,7 +64,10 @@ def test_recall_starts_from_the_selection_and_keeps_the_servers_order(editor, sh
 def test_recall_for_this_code(editor):
     editor.open_at("tokens.py", 'token + "1"')
     editor.command("Postil: Recall for This Code")
-    editor.pick("Recall for This Code", "", SINGLE_USE)
+    editor.titled("Recall for This Code")
+    editor.input.fill("sessions")
+    editor.best("No memory about this code matches")
+    editor.pick("Recall for This Code", "workers", SINGLE_USE)
     expect(editor.tab).to_contain_text("single-use.md")
 
 
@@ -110,6 +113,8 @@ def test_lens_status_bar_and_sidebar_show_this_files_memories(editor):
     editor.show_sidebar()
     editor.view("This File").get_by_text(SINGLE_USE).click()
     expect(editor.tab).to_contain_text("single-use.md")
+    expect(editor.status).not_to_contain_text("here")
+    expect(editor.node("This File", SINGLE_USE)).to_be_visible()
 
 
 def test_a_memorys_text_runs_no_command_and_fetches_nothing(editor, shop):
@@ -127,14 +132,15 @@ def test_a_memorys_text_runs_no_command_and_fetches_nothing(editor, shop):
     assert hover.locator("img, a[data-href*=newUntitledFile]").count() == 0
     editor.press("Escape")
 
-    editor.command("Postil: Mark as Helpful")
-    editor.titled("Mark as Helpful")
+    editor.command("Postil: Recall")
+    editor.titled("Recall")
     editor.input.fill("planted")
     expect(editor.webview.locator("article")).to_contain_text("planted.png")
     assert editor.webview.locator("main").locator("img, a, script").count() == 0
     assert editor.rows.locator(".codicon-bug:visible").count() == 0
     editor.press("Enter")
-    assert editor.notified("will rank higher").locator(".notification-list-item-message a").count() == 0
+    editor.command("Postil: Forget")
+    assert editor.notified("to the trash").locator(".notification-list-item-message a").count() == 0
     assert not [url for url in fetched if "planted" in url]
 
 

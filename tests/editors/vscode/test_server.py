@@ -36,13 +36,16 @@ def test_a_missing_or_crashed_server_gives_one_message_and_a_restart(editor):
         editor.hover("single-use")
         editor.press("Escape")
 
+        editor.show_sidebar()
         [(process, _)] = starts()
         os.kill(int(process), signal.SIGKILL)
-        crashed = editor.notified("server has stopped")
+        editor.notified("server has stopped")
+        expect(editor.view("This File")).to_contain_text("server is not running")
         expect(editor.status.locator(".codicon-error")).to_be_visible()
         expect(errors).to_have_count(1)
-        crashed.get_by_role("button", name="Restart").click()
+        editor.command("Postil: Restart Server")
         expect(editor.status).to_contain_text("1 here")
+        expect(errors).to_have_count(0)
         assert len(starts()) == 2
     finally:
         hidden.rename(note)

@@ -73,7 +73,7 @@ class Workbench:
         return self._persist(attempt)
 
     def command(self, name):
-        self._quick_open(
+        self.quick_open(
             f">{name}", self.rows.filter(has=self.page.get_by_text(name, exact=True).filter(visible=True))
         )
 
@@ -83,7 +83,7 @@ class Workbench:
 
         def attempt(wait):
             """A page that was still opening, such as the walkthrough, may take the focus from the file."""
-            self._quick_open(f"{file}:{line}:{column}", self.row(file.name))
+            self.quick_open(f"{file}:{line}:{column}", self.row(file.name))
             expect(self.tab).to_contain_text(file.name, timeout=wait)
             expect(cursor).to_contain_text(f"Ln {line}, Col {column}", timeout=wait)
 
@@ -94,7 +94,7 @@ class Workbench:
         before = (self.folder / path).read_text().partition(text)[0].split("\n")
         self.open(path, len(before), len(before[-1]) + 2)
 
-    def _quick_open(self, typed, row):
+    def quick_open(self, typed, row):
         def attempt(wait):
             self.press("F1")
             self.input.fill(typed, timeout=wait)
@@ -170,6 +170,18 @@ class Workbench:
         """One list of the sidebar."""
         header = self.page.locator(".pane-header", has_text=re.compile(name, re.IGNORECASE))
         return self.sidebar.locator(".pane").filter(has=header)
+
+    def node(self, view, text):
+        """The first row of a sidebar's list whose label starts with this text."""
+        label = self.page.locator(".label-name", has_text=re.compile(f"^{re.escape(text)}"))
+        return self.view(view).locator(".monaco-list-row").filter(has=label).first
+
+    def context_menu(self, row, text):
+        row.click(button="right")
+        item = self.page.get_by_role("menuitem", name=text)
+        item.hover()
+        self.page.wait_for_timeout(300)  # A menu ignores a click that comes as soon as it opens.
+        item.click()
 
     def show_sidebar(self):
         if not self.view("Needs Review").is_visible():
