@@ -19,7 +19,7 @@ class Veiled(Checkout):
 
     def __init__(self, root: Path, hidden: Callable[[], frozenset[str]]) -> None:
         super().__init__(root)
-        self._hidden = hidden
+        self._hidden, self._whole = hidden, Checkout(root)
         self._shown = Memo[tuple[list[str], set[str]]]()
 
     def conceals(self, path: str) -> bool:
@@ -40,12 +40,15 @@ class Veiled(Checkout):
             raise OSError(errno.ENOENT, os.strerror(errno.ENOENT))
         return super().read(path)
 
+    def relist(self) -> None:
+        self._whole.relist()
+
     def files(self) -> list[str]:
         return self._listed()[0]
 
     def _listed(self) -> tuple[list[str], set[str]]:
         """Return the files that may be known, and the folders that hold only others."""
-        every, hidden = super().files(), self._hidden()
+        every, hidden = self._whole.files(), self._hidden()
 
         def sort_out() -> tuple[list[str], set[str]]:
             shown = [path for path in every if not _is_hidden(path, hidden)]

@@ -42,11 +42,22 @@ class Ledger:
         self._scopes = scopes
         self.file = scopes.home.data / "ledger" / "ledger.sqlite"
         """In a folder of its own, so that its writes wake no watcher of the home folder."""
-        self.problem: Problem | None = None
+        self._fault: Problem | None = None
+        """Why the last use failed, until a write succeeds."""
+        self._was_busy = False
+        self._replaced: Problem | None = None
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
         self._adopted = False
+
+    @property
+    def problem(self) -> Problem | None:
+        """What is wrong with the ledger now. A full disk may have room again, so after a failure it tries a write."""
+        if self._fault and not self._was_busy:
+            with contextlib.suppress(Refused):
+                self.use(_touch, write=True)
+        return self._fault or self._replaced
 
     def usage(self, memories: Sequence[Memory]) -> list[Usage]:
         keys = self._keys(memories)
@@ -182,10 +193,7 @@ class Ledger:
             self._adopted = True
             with contextlib.suppress(Refused):
                 self._adopt(self._scopes.path_place, place)
-        return [
-            ("" if each.scope.spans_projects else place, each.ref.encode(errors="replace").decode())
-            for each in memories
-        ]
+        return [("" if each.scope.spans_projects else place, _name_of(each)) for each in memories]
 
     def _adopt(self, old: str, new: str) -> None:
         """Rows made before there was a project id move to it."""
@@ -216,7 +224,8 @@ class Ledger:
                 message = (
                     f"The usage ledger cannot be used: {error}. Check its folder's space and permissions."
                 )
-                self.problem = Problem(str(self.file), 1, Severity.WARNING, "ledger", message)
+                self._was_busy = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+                self._fault = Problem(str(self.file), 1, Severity.WARNING, "ledger", message)
                 raise Refused(f"{self.file}: {message}") from error
 
     def _attempt(self, work: Callable[[sqlite3.Connection], T], write: bool) -> T:
@@ -224,7 +233,10 @@ class Ledger:
         with db:
             if write:
                 db.execute("BEGIN IMMEDIATE")
-            return work(db)
+            result = work(db)
+        if write:
+            self._fault = None
+        return result
 
     def _open(self) -> sqlite3.Connection:
         if self._connection and self._inode == files.inode(self.file):
@@ -260,7 +272,17 @@ class Ledger:
         message = (
             f"The usage ledger was damaged and a new one was started. The old one is kept as {aside.name}."
         )
-        self.problem = Problem(str(self.file), 1, Severity.WARNING, "ledger", message)
+        self._replaced = Problem(str(self.file), 1, Severity.WARNING, "ledger", message)
+
+
+def _touch(db: sqlite3.Connection) -> None:
+    db.execute(f"PRAGMA user_version = {db.execute('PRAGMA user_version').fetchone()[0]}")
+
+
+def _name_of(memory: Memory) -> str:
+    """An id that a trusted caller chose may be a hidden memory's too, whose usage and runs it must not share."""
+    own = f" {os.path.basename(memory.file)}" if "id" in memory.set_by_trusted else ""
+    return (memory.ref + own).encode(errors="replace").decode()
 
 
 def _is_damage(error: sqlite3.DatabaseError) -> bool:
