@@ -212,10 +212,10 @@ class Author:
         """Anchors with their pins, and `supersedes` with the ids that its names mean."""
         found: dict[str, Any] = {}
         if "anchors" in fields:
-            kept = {each.at: each for each in old.anchors} if old else {}
-            anchors = [self._pinned(each, kept, unsaved) for each in fields["anchors"] or ()]
+            kept = old.anchors if old else ()
+            anchors = [new for each in fields["anchors"] or () for new in self._pinned(each, kept, unsaved)]
             found["anchors"] = tuple(dict.fromkeys(anchors))
-            self._refuse_confirming(["anchors"] if set(kept.values()) - set(anchors) else [])
+            self._refuse_confirming(["anchors"] if set(kept) - set(anchors) else [])
         if fields.get("supersedes"):
             had = old.supersedes if old else ()
             found["supersedes"] = [
@@ -223,17 +223,21 @@ class Author:
             ]
         return found
 
-    def _pinned(self, anchor: Anchor, kept: Mapping[str, Anchor], unsaved: str | None) -> Anchor:
-        if anchor.pin and not self._caller.agent:
-            return anchor
-        if anchor.at in kept:
-            return kept[anchor.at]
+    def _pinned(self, anchor: Anchor, kept: Collection[Anchor], unsaved: str | None) -> list[Anchor]:
+        """Return the anchor pinned, or those of the memory's own that it names."""
+        if anchor in kept or (anchor.pin and not self._caller.agent):
+            return [anchor]
+        same = [each for each in kept if each.identity == anchor.identity]
+        if not same and self._caller.agent and not anchor.quote:
+            same = [each for each in kept if each.at == anchor.at]  # It may not widen a statement's anchor.
+        if same:
+            return same
         if not self._scopes.root:
             raise Refused("An anchor needs a workspace. Run Postil inside the project that holds the code.")
         if self._caller.remote or not self._caller.is_owner:
             governed.require_plain_code(self._library, anchor)
-        pinned = self._library.code.pin(anchor.at, text=unsaved)
-        return kept.get(pinned.at, pinned)
+        pinned = self._library.code.pin(anchor.at, text=unsaved, quote=anchor.identity[1])
+        return [next((each for each in kept if each.identity == pinned.identity), pinned)]
 
     def _predecessor(self, reference: str, successor: Memory | None, scope: Scope) -> str:
         def resolve(view: View) -> str:

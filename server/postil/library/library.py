@@ -319,12 +319,12 @@ class Library:
         """Return a memory in full, with each anchor followed in `code`, and the diffs of what has changed."""
 
         def judge(anchor: Anchor) -> Finding:
-            found = (code or self.code).judge(anchor, follow=True)
-            return (
-                found._replace(diff=(code or self.code).diff(anchor))
-                if diffs and found.drift.doubtful
-                else found
-            )
+            files = code or self.code
+            found = files.judge(anchor, follow=True)
+            # The cache knows files that git ignores, and those are the owner's alone.
+            is_trusted = self.caller.is_owner and not self.caller.remote
+            is_shown = diffs and found.drift.doubtful and (is_trusted or not files.is_ignored(found))
+            return files.reviewed(anchor) if is_shown else found
 
         findings = tuple(self.findings(view, memory, judge))
         drift, usage = Drift.worst(each.drift for each in findings), self.ledger.usage([memory])[0]
