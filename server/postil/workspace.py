@@ -29,6 +29,7 @@ from postil.search.schema import Facet
 from postil.store.config import identify
 from postil.store.files import saved_text
 from postil.store.home import Home
+from postil.store.run_tables import RunTables
 from postil.store.scopes import FOLDER, NO_WORKSPACE, Scopes, find_root
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
 
 __all__ = ["FOLDER", "NO_WORKSPACE", "Home", "Workspace", "find_root", "saved_text"]
 """With `Workspace`, what a front end needs before it has one."""
+_OPEN_RUNS = 10
 
 
 class Workspace:
@@ -116,6 +118,8 @@ class Workspace:
         if self._background:
             self._background.stop()
             self._background = None
+        if "runs" in vars(self):
+            self.runs.close()
         self.library.ledger.close()
         self._others.close()
 
@@ -429,7 +433,14 @@ class Workspace:
             views = [(self.library, view), *((other, other.view()) for other in others)]
             return answer(searched_together(views), query, everything=everything)
 
-        return self.library.ask(answered)
+        return self._with_open_runs(self.library.ask(answered), query)
+
+    def _with_open_runs(self, reply: Recall, query: Query) -> Recall:
+        """Put the unfinished runs at the head of a briefing. The runner is imported only if there are any."""
+        if not reply.briefing or not RunTables(self.library.ledger).any_unfinished():
+            return reply
+        briefing = reply.briefing._replace(runs=tuple(self.runs.unfinished()[:_OPEN_RUNS]))
+        return budget.fit(replace(reply, briefing=briefing), budget.allowed(self.library, query))
 
     def _written(self, memory: Memory) -> Hit:
         library = self.library

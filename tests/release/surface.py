@@ -34,6 +34,7 @@ COMMANDS = {
     "check": ["check"],
     "entry": ["entry", "set", "ship", "key", "value"],
     "run": ["run", "ship"],
+    "run --log": ["run", "ship", "--log"],
     "status": ["status"],
     "forget": ["forget", "faulty"],
 }
@@ -71,8 +72,10 @@ LSP_COMMANDS = [
     ("promote", {"ref": "mine", "to": "project"}),
     ("run.get", {"ref": "ship"}),
     ("run.start", {"ref": "ship", "params": {"TAG": "v1"}}),
+    ("run.prepare", {"ref": "ship", "step": 1}),
     ("run.command", {"ref": "ship", "step": 1}),
     ("run.mark", {"ref": "ship", "step": 1, "state": "done"}),
+    ("run.log", {"ref": "ship"}),
     ("run.abandon", {"ref": "ship"}),
 ]
 

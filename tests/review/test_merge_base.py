@@ -136,7 +136,7 @@ def test_a_changed_playbook_names_its_steps_and_commands(project, path):
         ("step added", "1. Tag", "+tag\n"),
         ("command changed", "2. Build", "-make\n+make all\n"),
         ("step removed", "3. Wait", None),
-        ("step reworded", "4. Tell", None),
+        ("step reworded", "4. Tell", "-Them.\n+Us.\n"),
     ]
 
 

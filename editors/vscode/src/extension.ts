@@ -32,6 +32,7 @@ export function activate(context: ExtensionContext): void {
   const resume = new ServedPage(server, page("postil.resume"), "resume");
   const standup = new ServedPage(server, page("postil.standup"), "standup");
   const versions = new ServedPage(server, page("postil.versions"), "versions");
+  const runLog = new ServedPage(server, page("postil.runLog"), "run.log");
   const review = new Review(server, page());
   const curation = new Curation(server, picker);
   const playbooks = new Playbooks(server, picker);
@@ -69,6 +70,10 @@ export function activate(context: ExtensionContext): void {
     review: (memory?: Reference) => review.start(memory),
     run: (playbook?: Reference) => playbooks.run(playbook),
     runStep: (step: Reference & { step: number }) => playbooks.runStep(step),
+    runLog: async (given?: Reference) => {
+      const playbook = given ?? (await playbooks.choose("Show Run Log"));
+      if (playbook) await runLog.open(reference(playbook));
+    },
     open: (row: Row) => openMemory(server, row),
     forget: (row?: Row) => curation.forget(row),
     helpful: (row?: Row) => curation.rate(true, row),
@@ -96,7 +101,7 @@ export function activate(context: ExtensionContext): void {
       invite(context);
     }),
     followCursor(),
-    ...[resume, standup, versions].map((each) => each.register()),
+    ...[resume, standup, versions, runLog].map((each) => each.register()),
     offerMcpServer(context.extensionPath),
     wakeWhenNeeded(server, context),
   );

@@ -1,13 +1,17 @@
-/** Starting a playbook's run, and running a step once the person has seen it and said so. */
+/** A playbook's run. The server prepares each block and says what is next; this asks, shows and reports back. */
 
 import { commands, window, workspace } from "vscode";
 import { openedMemory } from "./curation";
 import { openFile, reveal } from "./editor";
 import { inert, tell, warn } from "./messages";
 import type { Picker } from "./picker";
-import { type Reference, reference, type Run } from "./protocol";
+import { choose } from "./prompts";
+import { type Reference, reference } from "./protocol";
+import type { Launch, Mark, Need, Run, StepPlace } from "./runs";
 import type { Server } from "./server";
 import { runInTerminal } from "./terminal";
+
+const MOST_REMEDIES = 3;
 
 export class Playbooks {
   constructor(
@@ -15,88 +19,125 @@ export class Playbooks {
     private readonly picker: Picker,
   ) {}
 
-  async run(given?: Reference): Promise<void> {
-    const playbook = given ?? (await this.choose());
+  async run(given?: Reference & { resume?: boolean }): Promise<void> {
+    const playbook = given ?? (await this.choose("Run Playbook"));
     if (!playbook) return;
     const last = await this.server.ask("run.get", reference(playbook));
     await openFile(last.uri, undefined, { preview: false });
-    let resume = false;
-    if (underway(last)) {
+    const isOpen = Boolean(last.started && !last.finished);
+    let resume = isOpen && given?.resume === true;
+    if (isOpen && !resume) {
       const choices = [
-        { label: "Continue", description: `at step ${nextStep(last)?.number ?? 1} of ${last.steps.length}` },
+        { label: "Continue", description: `at step ${last.next ?? 1} of ${last.steps.length}` },
         { label: "Start again", description: "with nothing ticked" },
       ];
-      const choice = await window.showQuickPick(choices, { title: last.title });
+      const choice = await choose(last.title, choices);
       if (!choice) return;
       resume = choice === choices[0];
     }
-    const run = await this.start(last, resume);
-    if (!run) return;
-    await openFile(run.uri, nextStep(run)?.line);
+    const wanted = last.params.filter(({ given }) => !(resume && given));
+    const params = await ask(last.title, last.steps.length ? wanted : []);
+    if (!params) return;
+    const run = await this.server.ask("run.start", { ...reference(last), params, resume });
+    await openFile(run.uri, run.line ?? undefined);
     if (run.warning) warn(run.warning);
     if (!workspace.getConfiguration("postil").get<boolean>("lenses")) {
       tell("Lenses are off, so each step's actions are under Quick Fix on its line.");
     }
   }
 
-  async runStep(given: Reference & { step: number }): Promise<void> {
+  async runStep(given: StepPlace): Promise<void> {
     if (!workspace.isTrusted) {
       warn("A playbook's commands do not run in an untrusted workspace.", {
         "Manage Trust": () => commands.executeCommand("workbench.trust.manage"),
       });
       return;
     }
-    const step = { ...reference(given), step: given.step };
-    const last = await this.server.ask("run.get", reference(given));
-    if (!(await this.start(last, underway(last)))) return;
-    const command = await this.server.ask("run.command", step);
+    const launch = await this.prepare(given);
+    if (!launch) return;
+    const place = { ...reference(given), step: launch.step, block: launch.block };
     const parts = [
-      command.warning,
-      command.script.trimEnd(),
-      [`In ${command.cwd}`, ...command.shown].join("\n"),
+      launch.warning,
+      launch.prose,
+      launch.script,
+      [`In ${launch.cwd}`, ...launch.shown].join("\n"),
     ];
     const options = { modal: true, detail: parts.filter(Boolean).join("\n\n") };
-    const ask = command.warning ? window.showWarningMessage : window.showInformationMessage;
-    if (!(await ask(inert(`Run step ${given.step}: ${command.title}`), options, "Run"))) return;
+    const show = launch.warning ? window.showWarningMessage : window.showInformationMessage;
+    const answer = await show(inert(`Run ${launch.place}: ${launch.title}`), options, "Run", "Skip");
+    if (answer === "Skip") await this.mark({ ...place, state: "skipped" });
+    if (answer !== "Run") return;
 
-    const status = await runInTerminal(`Step ${given.step}`, command);
-    if (status === undefined) return;
-    const run = await this.server.ask("run.mark", { ...step, state: status ? "failed" : "done" });
-    reveal(run.uri, nextStep(run)?.line);
-    if (status) warn(`Step ${given.step} failed with exit status ${status}.`);
-    else if (run.message) tell(run.message);
+    await this.server.ask("run.mark", { ...place, state: "running" });
+    let exit: number | undefined;
+    try {
+      exit = await runInTerminal(`Step ${launch.step}`, launch);
+    } finally {
+      await this.mark(exit === undefined ? { ...place, state: "interrupted" } : { ...place, exit });
+    }
   }
 
-  private async choose(): Promise<Reference | undefined> {
+  async choose(title: string): Promise<Reference | undefined> {
     await this.server.start();
     const open = await openedMemory(this.server);
     if (open?.kind === "playbook") return open;
-    return this.picker.choose({ title: "Run Playbook", filter: { kind: "playbook" } });
+    return this.picker.choose({ title, filter: { kind: "playbook" } });
   }
 
-  /** A run that is resumed asks only for the values that it lacks. */
-  private async start(run: Run, resume: boolean): Promise<Run | undefined> {
-    const wanted = run.params.filter(({ given }) => !(resume && given));
-    const params = new Map<string, string>();
-    for (const [index, param] of wanted.entries()) {
-      const value = await window.showInputBox({
-        title: wanted.length > 1 ? `${run.title} (${index + 1}/${wanted.length})` : run.title,
-        prompt: inert([param.name, param.description].filter(Boolean).join(": ")),
-        value: param.default ?? "",
-        password: param.secret,
-        ignoreFocusOut: true,
-      });
-      if (value === undefined) return undefined;
-      params.set(param.name, value);
+  /** Ask for what the server says is lacking, until the block is ready. */
+  private async prepare(given: StepPlace): Promise<Launch | undefined> {
+    const place = { ...reference(given), step: given.step, block: given.block };
+    let values: Record<string, string> = {};
+    for (;;) {
+      const launch = await this.server.ask("run.prepare", { ...place, values });
+      if (!launch.needs.length) return launch;
+      const source = launch.needs.find((each) => each.source)?.source;
+      if (source) {
+        const choices = [{ label: `Run ${source.title} again` }, { label: "Give the values" }];
+        const choice = await choose(launch.lacks ?? launch.title, choices);
+        if (choice === choices[0]) await this.runStep({ ...reference(given), ...source });
+        if (choice !== choices[1]) return undefined;
+      }
+      const answers = await ask(launch.playbook, launch.needs);
+      if (!answers) return undefined;
+      values = { ...values, ...answers };
     }
-    return this.server.ask("run.start", { ...reference(run), params: Object.fromEntries(params), resume });
+  }
+
+  private async mark(mark: Mark): Promise<void> {
+    const run = await this.server.ask("run.mark", mark);
+    reveal(run.uri, run.line ?? undefined);
+    const remedies = run.recovery
+      .slice(0, MOST_REMEDIES)
+      .map((offer): [string, () => unknown] => [
+        inert(offer.title),
+        () => (offer.block ? this.runStep({ ...reference(run), ...offer }) : openStep(run, offer.step)),
+      ]);
+    const wentWrong = mark.exit !== 0 && mark.state !== "skipped";
+    (wentWrong ? warn : tell)(run.message ?? "", Object.fromEntries(remedies));
   }
 }
 
-function underway(run: Run): boolean {
-  return Boolean(run.started && !run.finished);
+function openStep(run: Run, step: number): Promise<void> {
+  return openFile(run.uri, run.steps[step - 1]?.line);
 }
 
-function nextStep(run: Run) {
-  return run.steps.find(({ state }) => state === "pending" || state === "failed");
+async function ask(
+  title: string,
+  needs: Omit<Need, "source">[],
+): Promise<Record<string, string> | undefined> {
+  const values = new Map<string, string>();
+  for (const [index, need] of needs.entries()) {
+    const value = await window.showInputBox({
+      title: needs.length > 1 ? `${title} (${index + 1}/${needs.length})` : title,
+      prompt: inert([need.name, need.description].filter(Boolean).join(": ")),
+      value: need.default ?? "",
+      password: need.secret,
+      ignoreFocusOut: true,
+      validateInput: (typed) => (need.required && !typed.trim() ? `${need.name} is required.` : undefined),
+    });
+    if (value === undefined) return undefined;
+    values.set(need.name, value);
+  }
+  return Object.fromEntries(values);
 }

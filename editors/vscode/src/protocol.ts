@@ -1,6 +1,7 @@
 /** The language server's commands and their results, as docs/language-server.md gives them. */
 
 import type { Position, Range } from "vscode-languageclient/node";
+import type { Launch, Mark, Run, StepPlace } from "./runs";
 
 /** The open file or a folder, which selects the workspace. */
 export interface Place {
@@ -72,6 +73,8 @@ export interface Overview {
   checkpoints: (Row & { text: string; next?: string })[];
   earlier: boolean;
   playbooks: Row[];
+  /** The playbooks whose runs are unfinished. */
+  runs: (Row & { description: string })[];
   review: Row[];
   damaged: Damaged[];
 }
@@ -146,40 +149,6 @@ export interface Status {
   teams: string[];
 }
 
-export interface Step {
-  number: number;
-  line: number;
-  state: "done" | "skipped" | "failed" | "pending";
-}
-
-export interface Run extends Reference {
-  uri: string;
-  title: string;
-  started: string | null;
-  finished: string | null;
-  warning: string | null;
-  message: string | null;
-  params: {
-    name: string;
-    description: string | null;
-    default: string | null;
-    secret: boolean;
-    given: boolean;
-  }[];
-  steps: Step[];
-}
-
-export interface StepCommand {
-  title: string;
-  script: string;
-  argv: string[];
-  environment: Record<string, string>;
-  /** The environment as the person may see it. */
-  shown: string[];
-  cwd: string;
-  warning: string | null;
-}
-
 /** Each command's argument and result. */
 export interface Commands {
   recall: [Search & { limit: number; budget: 0; offers?: boolean }, Found];
@@ -207,8 +176,9 @@ export interface Commands {
   promote: [Reference & { to: string; team?: string }, Written & { promotion: { commands: string[] } }];
   "run.get": [Reference, Run];
   "run.start": [Reference & { params: Record<string, string>; resume: boolean }, Run];
-  "run.mark": [Reference & { step: number; state: Step["state"] }, Run];
-  "run.command": [Reference & { step: number }, StepCommand];
+  "run.prepare": [StepPlace & { values: Record<string, string> }, Launch];
+  "run.mark": [Mark, Run];
+  "run.log": [Reference, Served];
 }
 
 /** Just the keys that name a memory. */

@@ -1,4 +1,4 @@
-/** A page whose text and buttons come from the server: Resume, Stand-up or Versions. It stays current. */
+/** A page whose text and buttons come from the server: Resume, Stand-up, Versions or a run log. It stays current. */
 
 import { commands, Disposable, env, ViewColumn, type WebviewPanel, window } from "vscode";
 import { tell } from "./messages";
@@ -8,7 +8,7 @@ import type { Server } from "./server";
 
 const SETTLE_MS = 300;
 
-export class ServedPage<Name extends "resume" | "standup" | "versions"> {
+export class ServedPage<Name extends "resume" | "standup" | "versions" | "run.log"> {
   private argument?: Commands[Name][0];
   private shown = "";
   private timer?: NodeJS.Timeout;

@@ -19,7 +19,7 @@ import type { Commands } from "./protocol";
 import { withSavedFiles } from "./saving";
 
 const CLIENT_COMMANDS = [
-  ...["recall", "remember", "review", "run", "runStep", "trust"],
+  ...["recall", "remember", "review", "run", "runStep", "runLog", "trust"],
   ...["checkpoint", "plan", "replace", "resume", "standup", "versions"],
 ];
 const HOVER_COMMANDS = ["postil.open", "postil.feedback", "postil.client.review"];

@@ -48,6 +48,7 @@ export class Sidebar {
       this.refresh();
     };
     const work = [
+      ...overview.runs.map(openRun),
       ...(overview.plan ? [{ ...element(overview.plan), description: "active plan" }] : []),
       ...overview.checkpoints.map(checkpoint),
       ...(overview.earlier ? [showMore("", more)] : []),
@@ -83,6 +84,17 @@ export class Sidebar {
 
 function element(row: Row): Element {
   return { ...row, id: `${row.folder ?? ""} ${row.ref}`, memory: row, description: badges(row, true) };
+}
+
+function openRun(row: Overview["runs"][number]): Element {
+  const { label, description } = row;
+  return {
+    ...element(row),
+    id: `run ${row.ref}`,
+    description,
+    tooltip: `${label}\n\n${description}`,
+    below: undefined,
+  };
 }
 
 function checkpoint(row: Overview["checkpoints"][number]): Element {

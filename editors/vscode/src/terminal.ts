@@ -4,22 +4,29 @@ import { mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Terminal, type TerminalOptions, ThemeIcon, window } from "vscode";
-import type { StepCommand } from "./protocol";
+import type { Launch } from "./runs";
 
 // The step comes in a file, since VS Code expands its own variables, such as `${file}`, in arguments. The exit
 // status goes back as a file's name, so that the terminal can stay open on the output.
 const RUNNER = `trap : INT
 printf '\\033[2m%s\\033[0m\\n' "$(cat "$0/shown")"
-(. "$0/step")
+(eval "$POSTIL_RESTORE"; unset POSTIL_RESTORE; . "$0/step")
 code=$?
 : > "$0/exit-$code"
 printf '\\n\\033[2mExit status %s. Press Enter to close.\\033[0m' $code
 read -r line`;
 
+const WINDOWS_RUNNER = `Get-Content "$PSScriptRoot/shown"
+& (Get-Process -Id $PID).Path -NoProfile -File "$PSScriptRoot/step.ps1"
+$code = $LASTEXITCODE
+$null = New-Item "$PSScriptRoot/exit-$code"
+Read-Host "Exit status $code. Press Enter to close"`;
+
+/** The terminal of the last command that succeeded. One that failed stays, for its output. */
 let finished: Terminal | undefined;
 
-/** Gives the exit status, or nothing if the terminal was closed first. PowerShell's is never known. */
-export function runInTerminal(name: string, command: StepCommand): Promise<number | undefined> {
+/** Gives the exit status, or nothing if the terminal was closed first. */
+export function runInTerminal(name: string, command: Launch): Promise<number | undefined> {
   const { argv, script, environment, cwd } = command;
   const folder = mkdtempSync(join(tmpdir(), "postil-"));
   const file = (name: string, text: string) => {
@@ -27,19 +34,21 @@ export function runInTerminal(name: string, command: StepCommand): Promise<numbe
     return join(folder, name);
   };
   file("shown", script);
-  // It expands them in the environment's values too, so a value that it would change is set again.
+  // It expands them in the environment's values too, so a value that it would change is set again. That goes
+  // through a variable, with `${` broken up: a value may be a secret, which no file may hold.
   const restored = Object.entries(environment)
     .filter(([, value]) => value.includes("${"))
-    .map((pair) => `export ${quoted(pair.join("="))}`);
-  file("step", [...restored, `exec ${argv.map(quoted).join(" ")}\n`].join("\n"));
+    .map((pair) => `export ${quoted(pair.join("=")).replaceAll("${", "$''{")}`);
+  const isPowerShell = argv.includes("-Command");
+  const onWindows = isPowerShell && process.platform === "win32";
+  if (onWindows) file("step.ps1", `\ufeff${argv.at(-1) ?? ""}`);
+  else file("step", `exec ${argv.map(quoted).join(" ")}\n`);
   return watched(folder, {
     name,
     cwd,
-    env: environment,
-    shellPath: argv[0],
-    shellArgs: argv.includes("-Command")
-      ? ["-NoProfile", "-NoExit", "-File", file("step.ps1", argv.at(-1) ?? "")]
-      : ["-c", RUNNER, folder],
+    env: { ...environment, POSTIL_RESTORE: restored.join("\n") },
+    shellPath: isPowerShell && !onWindows ? "/bin/sh" : argv[0],
+    shellArgs: onWindows ? ["-NoProfile", "-File", file("run.ps1", WINDOWS_RUNNER)] : ["-c", RUNNER, folder],
     iconPath: new ThemeIcon("checklist"),
     isTransient: true,
   });
@@ -55,7 +64,7 @@ function watched(folder: string, options: TerminalOptions): Promise<number | und
       watcher.close();
       closing.dispose();
       rmSync(folder, { recursive: true, force: true });
-      finished = terminal;
+      if (status === 0) finished = terminal;
       resolve(status);
     };
     const watcher = watch(folder, (_, file) => {

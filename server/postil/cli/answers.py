@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from postil.cli.output import line, paint, warn
 from postil.cli.rendering import brief, problem, wrapped
 from postil.model import values
-from postil.model.escape import visible
+from postil.model.escape import command, visible
 from postil.model.memory import Kind
 from postil.model.results import Briefing, Detail, Digest, Hit, Recall
+from postil.model.run_log import OpenRun
 
 
 def answer(reply: Recall) -> str:
@@ -38,6 +39,7 @@ def _section(title: str, text: str) -> str:
 
 
 def _briefing(briefing: Briefing, several: bool) -> Iterator[str]:
+    yield _section("Open runs", "\n".join(map(_open_run, briefing.runs)))
     for name, layer in [("identity", briefing.identity), *briefing.layers.items()]:
         if layer:
             fields = "".join(
@@ -54,6 +56,14 @@ def _briefing(briefing: Briefing, several: bool) -> Iterator[str]:
         yield _section(f"{briefing.digest.checkpoint_count} checkpoints", _digest(briefing.digest))
     else:
         yield _section("Checkpoints", "\n".join(_checkpoint(hit, several) for hit in briefing.checkpoints))
+
+
+def _open_run(run: OpenRun) -> str:
+    again = paint(command("postil", "run", run.playbook.id), "cyan")
+    facts = paint(f"started {run.age} · {run.progress}", dim=True)
+    return (
+        f"  {paint(line(run.playbook.title), bold=True)}  {facts}\n    {line(run.whereabouts)}\n    {again}"
+    )
 
 
 def _checkpoint(hit: Hit, several: bool) -> str:

@@ -47,9 +47,9 @@ def in_playbook(
 
 
 def _at_step(run: Run, step: Step, target: Row) -> Iterator[types.Command | None]:
-    """Of a step with several blocks, each block has the lens that runs it."""
+    """Running a step offers only its next block, so the lens names that."""
     state, own = run.state_of(step), target | {"step": step.number}
-    title = f"▶ Run {'optional ' * step.optional}step" if len(step.blocks) == 1 else None
+    title = f"▶ Run {'optional ' * step.optional}step" if step.blocks else None
     yield from _actions(run, step, state, title, own)
     if run.active and state.went_wrong and not step.optional and server.settings.trusted:
         for each in [each for each in run.recovery if run.steps[each.step - 1].blocks][:_MOST_REMEDIES]:
@@ -71,7 +71,10 @@ def _actions(
         yield offer(_SETTLED[state], "postil.run.mark", own | {"state": BlockState.PENDING})
         return
     if title and server.settings.trusted:
-        yield offer(_AGAIN.get(state, title) if is_shown else title, "postil.client.runStep", own)
+        block = own.get("block") or (is_shown and run.next_block(step)) or step.required[0]
+        yield offer(
+            _AGAIN.get(state, title) if is_shown else title, "postil.client.runStep", own | {"block": block}
+        )
     if run.active:
         yield offer("Mark done", "postil.run.mark", own | {"state": BlockState.DONE})
         yield offer("Skip", "postil.run.mark", own | {"state": BlockState.SKIPPED})

@@ -12,6 +12,7 @@ from postil.model.commits import Commit
 from postil.model.memory import Kind, Memory, Scope, plain
 from postil.model.problem import Problem
 from postil.model.query import Query
+from postil.model.run_log import OpenRun
 
 
 class Freshness(StrEnum):
@@ -239,9 +240,12 @@ class Briefing(NamedTuple):
     """How many memories are in force."""
     conventions: tuple[Hit, ...] = ()
     """The weightiest of those that apply everywhere."""
+    runs: tuple[OpenRun, ...] = ()
+    """The unfinished runs of playbooks, the newest first."""
 
     def to_json(self) -> dict[str, Any]:
         row = {
+            "runs": [each.to_json() for each in self.runs],
             "identity": self.identity and self.identity.to_json(),
             "layers": {name.value: layer and layer.to_json() for name, layer in self.layers.items()},
             "plan": self.plan and self.plan.to_json(),

@@ -150,6 +150,14 @@ class Launch(NamedTuple):
     prose: str = ""
     needs: tuple[Need, ...] = ()
 
+    @property
+    def lacks(self) -> str | None:
+        """A sentence on the variables that an earlier block should have set, and this shell does not have."""
+        lacking = [each for each in self.needs if each.source]
+        names = ", ".join(f"${each.name}" for each in lacking[:5]) + "…" * (len(lacking) > 5)
+        source = lacking[0].source if lacking else None
+        return source and f"Step {self.step} needs {names} from {source.title}, which this shell has not run."
+
     def to_json(self) -> dict[str, Any]:
         return self._asdict() | {"needs": [each.to_json() for each in self.needs]}
 
@@ -240,7 +248,11 @@ class Run:
             "recovery": [each._asdict() for each in self.recovery],
             "params": [
                 each._asdict()
-                | {"secret": is_secret(each.name), "given": each.name in self.params}
+                | {
+                    "secret": is_secret(each.name),
+                    "given": each.name in self.params,
+                    "required": each.default is None,
+                }
                 | {"value": None if is_secret(each.name) else self.params.get(each.name)}
                 for each in playbook.params
             ],

@@ -104,9 +104,9 @@ class OpenRun(NamedTuple):
 
     @property
     def whereabouts(self) -> str:
-        """Such as "step 2 failed: Drain"."""
+        """Such as "Step 2 failed: Drain"."""
         said = {"pending": "is next", "running": "is running", "interrupted": "was interrupted"}
-        return f"step {self.step} {said.get(self.state, self.state)}: {self.step_title}"
+        return f"Step {self.step} {said.get(self.state, self.state)}: {self.step_title}"
 
     def to_json(self) -> dict[str, Any]:
         playbook = self.playbook

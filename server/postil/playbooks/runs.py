@@ -15,7 +15,7 @@ from postil.model.memory import Kind, Memory, Status
 from postil.model.params import checked, settle
 from postil.model.results import Review
 from postil.model.run import BlockState, Command, Launch, Need, Run, Step, StepState, block_keys_of
-from postil.model.run_log import RunLog
+from postil.model.run_log import OpenRun, RunLog
 from postil.playbooks.checkpoint import leave_checkpoint
 from postil.playbooks.keeper import RunKeeper, unstarted
 from postil.playbooks.launching import blocks_of, prepared
@@ -65,6 +65,10 @@ class Runs:
     def log(self, reference: str) -> RunLog:
         """Return what each of the playbook's runs did, the latest first."""
         return self._keeper.log(self.get(reference))
+
+    def unfinished(self) -> list[OpenRun]:
+        """Return the runs that are under way, the newest first."""
+        return self._keeper.open_runs()
 
     def start(
         self,
@@ -194,12 +198,8 @@ class Runs:
         self.command(reference, step, block)
         run = self._begun(self.get(reference))
         launch = self._launch(run, _step(run, step), block, None)
-        if lacking := [each for each in launch.needs if each.source]:
-            names, source = ", ".join(f"${each.name}" for each in lacking), lacking[0].source
-            raise Refused(
-                f"Step {step} needs {names}, which {source and source.title} sets, and this shell lacks. "
-                "Run that again, or give the values."
-            )
+        if launch.lacks:
+            raise Refused(f"{launch.lacks} Run that again, or give the values.")
         return launch
 
     def execute(self, run: Run, launch: Launch) -> tuple[Run, int]:

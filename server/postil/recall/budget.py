@@ -134,7 +134,8 @@ def _skeleton(reply: Recall) -> Recall:
     briefing, dropped = reply.briefing, len(reply.memories)
     if briefing:
         dropped += len(briefing.checkpoints) + bool(briefing.plan) + bool(briefing.digest)
-        dropped += len(briefing.conventions)
+        dropped += len(briefing.conventions) + len(briefing.runs)
+        briefing = briefing._replace(runs=())
         briefing = _with_layers(briefing, 0)._replace(plan=None, checkpoints=(), digest=None, conventions=())
     return replace(
         reply,
@@ -164,6 +165,9 @@ def _filled(reply: Recall, budget: int) -> Recall:
 
     briefing, whole = skeleton.briefing, reply.briefing
     if briefing and whole:
+        briefing = briefing._replace(
+            runs=tuple(each for each in whole.runs if fits(cost(each.to_json()) + 1))
+        )
         layered = briefing._replace(identity=whole.identity, layers=whole.layers)
         briefing = layered if fits(cost(layered.to_json()) - cost(briefing.to_json()), False) else briefing
         plan = fitting([whole.plan] if whole.plan else [])

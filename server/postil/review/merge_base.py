@@ -14,16 +14,21 @@ from postil.markdown.parse import parse
 from postil.model import limits, values
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.errors import BadCall, Refused
-from postil.model.memory import CheckLevel, Memory, Scope
+from postil.model.file_paths import is_markdown, is_postils
+from postil.model.memory import CheckLevel, Kind, Memory, Scope
 from postil.model.problem import Problem, Severity
 from postil.review import link_rules
 from postil.review.audit import Audit, text_of
 from postil.review.catalog import Catalog
 from postil.review.moved_links import MovedLinks
+from postil.review.playbook_changes import RUNME_FIELDS, renamed_from
 from postil.review.rules import Inspection
 from postil.store.git import Git
 from postil.store.scopes import FOLDER
 from postil.store.shelf import Folder
+
+_MOST_RENAMES = 200
+"""Of playbooks that are followed by their likeness, which compares each with each."""
 
 
 def fork_point(git: Git | None, ref: str) -> str | None:
@@ -69,7 +74,7 @@ class MergeBase:
         self._folder = f"{self._real(FOLDER)}/"
         same = [each for each in audit.catalog.memories if not self._status(each)]
         touched = [each for each in audit.memories if self._status(each)]
-        earlier = [*self._own(), *self._linked(touched)]
+        earlier = [*self._own(), *self._linked(touched), *self._renamed_runbooks(touched)]
         scopes = audit.catalog.files.scopes
         files, moved_links = LinkFiles(scopes, lambda: self.code), MovedLinks(scopes, commit)
         self.catalog = Catalog(files, [*same, *earlier], audit.catalog.present, moved_links)
@@ -172,8 +177,25 @@ class MergeBase:
             if not is_own and (data := self._read(path)) is not None:
                 old = parse(data, memory.path.removeprefix(f"{FOLDER}/"), path=memory.path, file=memory.file)
                 if memory.source:
-                    old = replace(memory, body=old.body, body_line=old.body_line, revision=old.revision)
+                    old = _as_source(memory, old)
                 yield self._noted(old, data)
+
+    def _renamed_runbooks(self, touched: list[Memory]) -> Iterator[Memory]:
+        """Yield the earlier selves of other tools' runbooks that have new paths."""
+        added = [
+            each
+            for each in touched
+            if each.source and each.kind is Kind.PLAYBOOK and self._status(each) == "A"
+        ]
+        deleted = [path for path, status in self.changed.items() if status == "D" and is_markdown(path)]
+        gone = {
+            parse(data, path, path=path, file=path): data
+            for path in (deleted[:_MOST_RENAMES] if added else ())
+            if not is_postils(path) and (data := self._read(path)) is not None
+        }
+        for memory in added[:_MOST_RENAMES]:
+            if old := renamed_from(memory, list(gone)):
+                yield self._noted(_as_source(memory, old), gone.pop(old))
 
     def _noted(self, memory: Memory, data: bytes) -> Memory:
         self._texts[memory.uid] = unix_lines(decode(data).text)
@@ -187,7 +209,21 @@ class MergeBase:
             for memory in touched:
                 if memory.uid not in self.before and (old := known.pop(getattr(memory, trait), None)):
                     self.before[memory.uid] = left.pop(old.uid)
+        new = [each for each in touched if each.kind is Kind.PLAYBOOK and each.uid not in self.before]
+        for memory in new[:_MOST_RENAMES]:
+            gone = [each for each in left.values() if each.kind is Kind.PLAYBOOK]
+            if old := renamed_from(memory, gone[:_MOST_RENAMES]):
+                self.before[memory.uid] = left.pop(old.uid)
         return list(left.values())
+
+
+def _as_source(memory: Memory, old: Memory) -> Memory:
+    """Return a source's memory with the text that its file had, and with what that said about running it."""
+    extra = {name: value for name, value in memory.extra.items() if name not in RUNME_FIELDS}
+    extra |= {name: old.extra[name] for name in RUNME_FIELDS if name in old.extra}
+    return replace(
+        memory, body=old.body, body_line=old.body_line, revision=old.revision, params=old.params, extra=extra
+    )
 
 
 def _state(code: Code, anchor: Anchor) -> str | None:

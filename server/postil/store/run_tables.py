@@ -1,9 +1,11 @@
 """Playbook runs in the ledger: their progress, the details beside it, and their logs. All three are JSON."""
 
+import contextlib
 import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple
 
+from postil.model.errors import Refused
 from postil.model.memory import Memory
 from postil.store.ledger import Ledger
 
@@ -69,6 +71,15 @@ class RunTables:
         return self._ledger.use(
             lambda db: {ref: StoredRun(*rest) for ref, *rest in db.execute(select, [place])}
         )
+
+    def any_unfinished(self) -> bool:
+        """Say quickly whether a run may be open. A ledger that cannot be used has none."""
+        select = """SELECT 1 FROM runs WHERE place IN ('', ?) AND state LIKE '%"finished": null%'"""
+        with contextlib.suppress(Refused):
+            if self._ledger.file.exists():
+                place = self._ledger.place()
+                return bool(self._ledger.use(lambda db: db.execute(select, [place]).fetchone()))
+        return False
 
     def rename(self, old_ref: str, playbook: Memory) -> None:
         """Give a playbook the run and the log that are filed under its earlier name."""

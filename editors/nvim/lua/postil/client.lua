@@ -24,6 +24,7 @@ local CLIENT_COMMANDS = {
   ["postil.client.trust"] = { "postil.settings", "explain_trust" },
   ["postil.client.review"] = { "postil.review", "open" },
   ["postil.client.run"] = { "postil.playbook", "run" },
+  ["postil.client.runLog"] = { "postil.page", "run_log" },
   ["postil.client.runStep"] = { "postil.playbook", "run_step" },
 }
 

@@ -81,7 +81,13 @@ local COMMANDS = {
     memories.with_memory("Run which playbook?", { kind = "playbook" }, playbook.run)
   end,
   step = function(call)
-    playbook.step(call.words[1])
+    playbook.step(call.words[1], table.concat(call.words, " ", 2))
+  end,
+  log = function(call)
+    if call.text ~= "" then
+      return page.run_log({ ref = call.text, folder = call.place.uri })
+    end
+    memories.with_memory("The log of which playbook?", { kind = "playbook" }, page.run_log)
   end,
   forget = on_memory("Forget which memory?", memories.forget),
   confirm = on_memory("Confirm which memory?", function(row)
@@ -127,6 +133,7 @@ end
 
 local ARGUMENTS = {
   run = playbook_names,
+  log = playbook_names,
   recall = filters,
   remember = { "--kind", "--scope" },
   checkpoint = { "--scope" },

@@ -1,10 +1,11 @@
--- A page whose text and actions come from the server: Resume, Stand-up or Versions. It stays current.
+-- A page whose text and actions come from the server: Resume, Stand-up, Versions or a run log. It stays current.
 local server = require("postil.server")
 local ui = require("postil.ui")
 
 local M = {}
 
-local OPENS_A_FILE = { "postil.open", "postil.layer", "postil.client.replace", "postil.client.plan" }
+local OPENS_A_FILE =
+  { "postil.open", "postil.layer", "postil.client.replace", "postil.client.plan", "postil.client.run" }
 local namespace = vim.api.nvim_create_namespace("postil.page")
 
 --- The one page on show.
@@ -130,6 +131,10 @@ end
 
 function M.versions(row)
   show("versions", server.target(row))
+end
+
+function M.run_log(row)
+  show("run.log", server.target(row))
 end
 
 return M

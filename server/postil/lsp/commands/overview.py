@@ -37,6 +37,15 @@ def _playbooks(workspace: Workspace) -> list[Row]:
     return found
 
 
+def _open_runs(workspace: Workspace) -> list[Row]:
+    return [
+        rows.row(hit)
+        | {"description": one_line(f"{run.whereabouts} · started {run.age}"), "run": run.to_json()}
+        for run in workspace.runs.unfinished()
+        for hit in workspace.linked(run.playbook.ref)[:1]
+    ]
+
+
 def _damaged(workspaces: Sequence[Workspace], drifted: Sequence[Hit]) -> list[Row]:
     """Return the files that fail `check` for another reason than drift, each with its first error."""
     counted, found = {hit.memory.file for hit in drifted}, []
@@ -57,6 +66,7 @@ def overview(call: Call) -> Row:
     checkpoints = _newest(workspace, "checkpoint", most + 1)
     return {
         "file": [rows.row(mark.hit) | {"line": mark.line - 1} for mark in _marks(call)],
+        "runs": _open_runs(workspace),
         "plan": plan and rows.row(plan),
         "checkpoints": [
             rows.row(hit) | {"text": visible(hit.memory.body.strip())} for hit in checkpoints[:most]

@@ -44,6 +44,7 @@ def _blocks(workspace: Workspace, reply: Recall, most: int) -> Iterator[Block]:
         yield Block("*Still indexing, so this may be incomplete.*")
     for problem in reply.problems[:3]:
         yield Block(f"⚠ {sanitize.text(f'{problem.path}:{problem.line}: {problem.message}')}")
+    yield from _open_runs(found, here)
     yield from _plan(found.plan, here)
     yield from _checkpoints(found, here, most)
     if reply.memories:
@@ -53,6 +54,21 @@ def _blocks(workspace: Workspace, reply: Recall, most: int) -> Iterator[Block]:
     if found.identity:
         yield Block(cards.joined("### Identity", _text_of(found.identity)))
     yield from (_layer(workspace, name, layer) for name, layer in found.layers.items())
+
+
+def _open_runs(found: Briefing, here: Row) -> Iterator[Block]:
+    if found.runs:
+        yield Block("## Open runs")
+    for run in found.runs:
+        playbook, facts = here | {"ref": run.playbook.ref}, f"started {run.age} · {run.progress}"
+        title = sanitize.text(rows.label(run.playbook))
+        yield Block(
+            f"- **{title}** · {facts} · {sanitize.text(run.whereabouts)}",
+            [
+                offer("Go on", "postil.client.run", playbook | {"resume": True}),
+                offer("Log", "postil.client.runLog", playbook),
+            ],
+        )
 
 
 def _plan(plan: Hit | None, here: Row) -> Iterator[Block]:

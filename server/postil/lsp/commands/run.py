@@ -1,6 +1,7 @@
 """The commands of a playbook's run. The editor's terminal runs a step, never the server."""
 
 from postil.lsp import rows
+from postil.lsp.commands.pages import Block, page
 from postil.lsp.commands.registry import Call, command
 from postil.lsp.notifications import notifier
 from postil.lsp.rows import Row
@@ -100,7 +101,8 @@ def abandon(call: Call) -> Row:
 @command("postil.run.log")
 def log(call: Call) -> Row:
     logged = call.workspace.runs.log(call.reference)
-    return logged.to_json() | {"title": rows.label(logged.playbook), "markdown": logged.markdown()}
+    text, title = logged.markdown(), f"Runs of {rows.label(logged.playbook, 80)}"
+    return logged.to_json() | page(title, call.workspace, [Block(text)]) | {"text": text}
 
 
 @command("postil.run.prepare")
@@ -111,7 +113,7 @@ def prepare(call: Call) -> Row:
         call.reference, call.need("step", int), call.get("block", int), values
     )
     notifier.changed()
-    return _launch(launch)
+    return _launch(launch) | {"playbook": rows.label(call.workspace.runs.get(call.reference).playbook)}
 
 
 @command("postil.run.command")
@@ -126,4 +128,4 @@ def _require_trust() -> None:
 
 
 def _launch(launch: Launch) -> Row:
-    return launch.to_json() | {"warning": launch.warning and notice(launch.warning)}
+    return launch.to_json() | {"warning": launch.warning and notice(launch.warning), "lacks": launch.lacks}

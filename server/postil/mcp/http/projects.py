@@ -36,7 +36,10 @@ class Projects:
             watched = last.watched or sum(each.watched for each in self._uses.values()) < most_watched
         else:
             caller, home = Caller(trust, remote=True, agent=True), self._host.common_home
-            workspace, watched = Workspace(root, home=home, caller=caller, project_id=private_id(project)), False
+            workspace, watched = (
+                Workspace(root, home=home, caller=caller, project_id=private_id(project)),
+                False,
+            )
         if watched:
             workspace.watch()
         self._uses[root, trust] = _Use(workspace, present, watched)
