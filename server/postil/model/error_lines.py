@@ -6,6 +6,7 @@ from postil.model.escape import without_colours
 
 _MOST = 12
 _LONGEST = 600
+_MARKED_LINES = 3
 
 _HINT = (
     r"err|exception|fatal|panic|fail|crit|conflict|reject|denied|refused|not |no such|n't|cannot|unable|invalid"
@@ -28,6 +29,7 @@ _FORMS = (
     r"(?:FAILED|ERROR) \S+.* - \S",
     rf"\s*(?:Uncaught |Unhandled exception\. |Caused by: |Exception in thread \S+ )?{_THROWN}(?: \[\w+\])?: +[^\s{{]",
     r"(?:Exception in thread|Caused by:) \S",
+    r"python\S* -m \S+: error: |merge: .* not something|pattern \S+: .*(?:does not|no matching)",
     r"(?:[\w./+-]+: ){0,2}(?i:fatal error|error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+| \d+ \(\w+\))?: +\S",
     rf"\s*{_PLACE}(?::| -)? +(?:fatal )?error\b[^:]{{0,20}}: ",  # Compilers
     r"\s+\d+:\d+ +error +\S",  # eslint
@@ -49,8 +51,10 @@ _FORMS = (
 _STATES_ERROR = "|".join(f"(?:{form})" for form in _FORMS)
 _SUMMARY = (
     r"(?i)could not compile|aborting due to|test failed, to rerun|a complete log of this run|for a full report"
+    r"|^\[ERROR\]\W*(?:$|help 1|for more information|re-run maven|to see the full|after correcting|tests run)"
     r"|^npm (?:ERR!|error) +(?:errno|syscall|path|cwd|command|workspace|location|at |[{}]|to see a list|npm )"
-    r"|^E +(?:[-+?^]|use -v|full diff)|\*\*\* \[.*\] Error \d|command failed with exit code|completed with exit code"
+    r"|^(?:FAILED|ERROR) \S+\.py\S*(?:$|.*\.\.\.$)|^ERROR: usage|^E +File \""
+    r"|\*\*\* \[.*\] Error \d|command failed with exit code|completed with exit code"
 )
 """Lines that follow any error of a tool, and say nothing of this one."""
 _FAILED = r"--- FAIL: |FAIL(?:ED)?\b(?! *=)|\s*[●✕×✖] |not ok \d"
@@ -66,10 +70,17 @@ def error_lines(output: str) -> list[str]:
     stated: dict[str, None] = {}
     vague: dict[str, None] = {}
     announced = in_traceback = False
+    run = 0
     hint = re.compile(_HINT)
     for row in without_colours(output).splitlines():
         row = row[:_LONGEST].rstrip()
+        run = run + 1 if row.startswith(("E ", "npm e", "npm E", "[ERROR]")) else 0
         if not row or not (announced or in_traceback or hint.search(row.lower())):
+            continue
+        # pytest, npm and Maven mark every line of the detail and advice that follow an error.
+        if run > (1 if row[0] == "E" else _MARKED_LINES) and not re.search(
+            f" {_THROWN}:|ERROR: |(?i:error): \\S", row
+        ):
             continue
         if stamp := re.match(_STAMP, row):
             row = row[stamp.end() :]

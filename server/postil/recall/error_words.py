@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from postil.model.error_lines import error_lines
@@ -17,16 +18,17 @@ from postil.search.schema import Facet, Flag
 _STOCK = frozenset(
     map(
         stem,
-        """error err fatal panic fail failure exception warning critical cannot unable not no found find invalid
-        unexpected expected unknown missing code exit status line file directory type value name object run use
-        get got want must may one more only try while after before because assert assertion test true false none
-        null nil undefined main thread caused level msg npm typeerror valueerror keyerror runtimeerror oserror
-        assertionerror attributeerror indexerror nameerror importerror syntaxerror referenceerror""".split(),
+        """error err fatal panic fail failure exception warning critical cannot unable not no found find
+        invalid unexpected expected unknown missing code exit status line file directory type value name
+        object run use get got want must may one more only try while after before because assert
+        assertion test true false none null nil undefined read property call enoent main thread caused
+        level msg npm typeerror valueerror keyerror runtimeerror oserror assertionerror attributeerror
+        indexerror nameerror importerror syntaxerror referenceerror nullpointerexception""".split(),
     )
 )
 """Words that errors of every sort have."""
 _STOCK_WEIGHT, _PLAIN_WEIGHT, _NAME_WEIGHT = 0.25, 1.0, 3.0
-_MOST = 0.7
+_MOST = 0.65
 """The share of a line's weight that a memory must hold."""
 _ENOUGH = 3.0
 """Words that weigh less than this meet by chance, so they count only as a quotation."""
@@ -34,10 +36,17 @@ _COMMON_SHARE, _COMMON_COUNT = 0.25, 10
 """A word in more of the memories than both of these says little."""
 _SHORT_TEXT = 3
 _CANDIDATES = 12
-_LABEL = r"^(?:E +|(?:FAILED|ERROR) \S+.*? - |npm (?:ERR!|error) +|\S+(?::\d+|\(\d+,\d+\))+(?::| -)? +)"
-_ASIDE = r"(?<=\s)\([^()]*\)|(?<=[a-z'\"`][.;]) +[A-Za-z].*"
+_PLACES, _SLACK = 20, 100
+"""A quotation is sought at so many places of a memory, and may be longer by so many characters."""
+_LABEL = (
+    r"^(?:E +|(?:FAILED|ERROR) \S+.*? - |npm (?:ERR!|error) +|\S+(?::\d+|\(\d+,\d+\))+(?::| -)? +"
+    r"|Caused by: |Exception in thread \S+ |Uncaught )"
+)
+_QUALIFIER = r"(?<![\w.])(?:\w+\.)+(?=[A-Z]\w*(?:Error|Exception)\b)"
+_ASIDE = r"(?<=\s)\([^()'\"`]*\)(?:: \S+$)?|(?<=[a-z'\"`][.;]) +[A-Za-z].*"
 """What people leave out when they quote an error: remarks in brackets, and the advice after its first sentence."""
-_FILE_NAME = r"[\w.-]*\w\.[a-z]{1,4}(?::\d+)*\W*$"
+_FILE_NAME = r"\w\.(?!(?:mod|sum|json|toml|lock)\W*$)[a-z]{1,4}(?::\d+)*\W*$"
+"""A file's name varies as its path does, but for a manifest's, such as `go.mod`."""
 
 
 class _Statement(NamedTuple):
@@ -63,10 +72,10 @@ def holding_its_words(finder: Finder, passing: Condition, text: str) -> list[tup
 
 
 def _statements(text: str, finder: Finder) -> Iterator[_Statement]:
-    """Where no line has a known form, a short selection is the error itself, and a report's title states it."""
+    """Where no line has a known form, a short selection is the error itself. In more, the first or last line is."""
     if not (lines := error_lines(text)):
-        lines = [row[:600] for row in text.strip().split("\n", _SHORT_TEXT) if row.strip()]
-        lines = lines if len(lines) <= _SHORT_TEXT else lines[:1]
+        lines = [row[:600] for row in text.splitlines() if row.strip()]
+        lines = lines if len(lines) <= _SHORT_TEXT else [lines[0], lines[-1]]
     common = max(_COMMON_COUNT, _COMMON_SHARE * finder.frequency("facet", f"{Facet.FLAG}:{Flag.ALL}"))
     seen = set()
     for line in lines:
@@ -86,10 +95,10 @@ def _statements(text: str, finder: Finder) -> Iterator[_Statement]:
 
 def _lasting(text: str) -> Iterator[str]:
     """Return the names and words that stay the same from one occurrence of an error to the next."""
-    for chunk in VARYING.sub(" ", text).split():
+    for chunk in re.sub(_QUALIFIER, "", VARYING.sub(" ", text)).split():
         if "." in chunk and re.search(_FILE_NAME, chunk):
             continue
-        for name in re.findall(r"[\w'’]+", chunk):
+        for name in re.findall(r"[\w'’]+", re.sub(r"\d+", " ", chunk) if analysis.is_cjk(chunk) else chunk):
             if not any(map(str.isdigit, name)) or CODE.fullmatch(name.strip("'’")):
                 yield name.strip("'’")
 
@@ -112,7 +121,7 @@ def _weighted(text: str) -> Iterator[tuple[str, float]]:
 
 def _sequence(text: str) -> str:
     """Return the lasting words with a space around each, less a leading `error`, which a quotation may lack."""
-    words = " ".join(_lasting(text)).casefold()
+    words = " ".join(analysis.for_words(" ".join(_lasting(text))).casefold().split())
     return f" {re.sub('^(?:(?:fatal|error|panic) )+', '', words)} "
 
 
@@ -125,9 +134,21 @@ def _share(memory: Memory, statement: _Statement) -> float:
     near = f"{memory.title}\n{passage.best_passage(body, wanted, max(passage.SNIPPET, 2 * statement.length))}"
     terms = set(analysis.terms(near).split())
     held, whole = sum(weights[term] for term in weights if term in terms), sum(weights.values())
-    if held < _MOST * whole:
-        return 0
-    if held >= _ENOUGH:
+    if held >= max(_ENOUGH, _MOST * whole):
         return held / whole
-    is_telling = len(statement.sequence.split()) >= (2 if whole > _PLAIN_WEIGHT else 3)
-    return float(is_telling and statement.sequence in f" {' '.join(_lasting(near)).casefold()} ")
+    return float(_quotes(f"{memory.title}\n{body}", statement))
+
+
+def _quotes(text: str, statement: _Statement) -> bool:
+    """Say whether a text has a statement word for word. One that any error might make, such as `not found`, is none."""
+    words = statement.sequence.split()
+    telling = [word for word in words if word not in STOP_WORDS and stem(word) not in _STOCK]
+    if len(words) < (2 if telling else 4) and not any(
+        word.endswith(("error", "exception")) for word in telling
+    ):
+        return False
+    reach = statement.length + _SLACK
+    places = islice(re.finditer(re.escape(max(words, key=len)), text, re.IGNORECASE), _PLACES)
+    return any(
+        statement.sequence in _sequence(text[max(0, at.start() - reach) : at.end() + reach]) for at in places
+    )
