@@ -4,8 +4,10 @@ Every pattern opens with a literal and repeats a bounded number of times, which 
 """
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from math import log2
 from typing import NamedTuple
 
@@ -55,6 +57,9 @@ _PLACEHOLDER = (
     r"|^x+$|^(?:(?:my|the|db)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token))$|^(?-i:[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)$"
 )
 _CODE = r"[(\[]|://|^[~.]{0,2}/|^[a-z_]\w*(?:\.[a-z_]\w*)+$|^arn:"
+_MARK = r"postil: ?not-a-secret|gitleaks:allow|pragma: allowlist secret"
+_SHORT_SAMPLE = 12
+"""A key's part after its prefix is longer."""
 _RANDOM_BITS = 3.0
 """Bits a character above which a value with letters and digits looks generated rather than worded."""
 
@@ -74,6 +79,31 @@ def find_credentials(text: str) -> list[Credential]:
         line, position = line + text.count("\n", position, start), start
         lines.setdefault(line, what)
     return [Credential(*each) for each in lines.items()]
+
+
+def unmarked_credentials(text: str, *, of_another_tool: bool = False) -> list[Credential]:
+    """Find the credentials that a file's author has not marked as samples.
+
+    A mark covers its line; on a line of its own, the paragraph or code block below. In another tool's file, which
+    may teach by bad examples, a key that only counts up is no credential either.
+    """
+    if not (found := find_credentials(text)):
+        return []
+    real = (start for start, end, _ in _spans(text) if not (of_another_tool and _counts_up(text[start:end])))
+    line_starts = [0, *(each.end() for each in re.finditer("\n", text))]
+    lines = {bisect_right(line_starts, start) for start in real}
+    below = r"[ \t]*-->\s*(?:(`{3,}|~{3,})(?s:.*?)\1|(?:.+\n?)+)"
+    for mark in re.finditer(rf"(?m)^[ \t]*<!-- *(?:{_MARK}){below}|{_MARK}", text):
+        first = bisect_right(line_starts, mark.start())
+        lines.difference_update(range(first, first + mark[0].rstrip().count("\n") + 1))
+    return [each for each in found if each.line in lines]
+
+
+def _counts_up(value: str) -> bool:
+    """Say whether a value's last part is made of runs such as `abc`, `123` and `xyz`."""
+    body = re.split(r"[_.-]", value.lower())[-1].removeprefix("akia")
+    breaks = sum(ord(after) - ord(before) != 1 for before, after in pairwise(body))
+    return len(body) >= 6 and (breaks + 1) * 2.5 <= len(body)
 
 
 def masked(text: str) -> str:
@@ -131,6 +161,8 @@ def _named(text: str) -> Iterator[_Span]:
 def _looks_secret(value: str) -> bool:
     is_mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
     if not is_mixed or re.search(_CODE, value) or re.search(_PLACEHOLDER, value):
+        return False
+    if re.fullmatch(rf"(?:[a-z]{{2,6}}[_-])+\w{{1,{_SHORT_SAMPLE}}}", value) and _counts_up(value):
         return False
     shares = [count / len(value) for count in Counter(value).values()]
     return -sum(share * log2(share) for share in shares) >= _RANDOM_BITS

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
-from postil.markdown.credentials import find_credentials
+from postil.markdown.credentials import unmarked_credentials
 from postil.markdown.encoding import unix_lines
 from postil.markdown.front_matter import read_header
 from postil.markdown.spans import find_value
@@ -57,8 +57,11 @@ class Inspection:
         return sorted(found, key=lambda problem: problem.line)
 
     def _credentials(self) -> Iterator[Problem]:
-        for line, what in find_credentials(self._text):
+        for line, what in unmarked_credentials(self._text, of_another_tool=bool(self._memory.source)):
             message = f"This line holds {what}. Say where it is kept instead, and rotate it if it was shared."
+            message += (
+                " If it is a sample, put `<!-- postil: not-a-secret -->` on the line or above its block."
+            )
             yield self._problem(line, Severity.ERROR, "credential", message)
 
     def _identity(self) -> Iterator[Problem]:
