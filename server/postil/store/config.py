@@ -31,6 +31,8 @@ class Config(NamedTuple):
     sources: tuple[SourceFolder, ...] = ()
     discover: bool = True
     """Whether sources are found in their usual places."""
+    history: bool = True
+    """Whether git's commits are searched."""
     check: CheckLevel | None = None
     """How changed code counts, for memories that do not say."""
     limit: int | None = None
@@ -80,6 +82,7 @@ def _teams(value: Any) -> dict[str, Mapping[str, Any]]:
 _SHARED_KEYS: dict[str, Callable[[Any], Any]] = {
     "format": lambda value: values.whole(value, 1),
     "discover": values.flag,
+    "history": values.flag,
     "limit": values.whole,
     "budget": values.whole,
     "sensitivity": lambda value: values.choice(Sensitivity, value),
