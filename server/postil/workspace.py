@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from postil.recall.reminders import Reminders
     from postil.review.failures import Failures
     from postil.review.reviewer import Reviewer
+    from postil.review.tidy import Tidy
     from postil.teams.repositories import Teams
 
 __all__ = ["FOLDER", "NO_WORKSPACE", "Home", "Workspace", "find_root", "saved_text"]
@@ -174,8 +175,13 @@ class Workspace:
 
     def linked(self, target: str, origin: Memory | None = None) -> builtins.list[Hit]:
         """What `[[target]]` means in `origin`: nothing, one memory, or several if it is ambiguous."""
-        return self.library.ask(
-            lambda view: [self.library.hit(view, each) for each in view.linked(target, origin)]
+        from postil.library.linking import Linking
+
+        library = self.library
+        return library.ask(
+            lambda view: [
+                library.hit(view, each) for each in library.part(Linking).meant(view, target, origin)
+            ]
         )
 
     def tags(self) -> Counter[str]:
@@ -229,6 +235,20 @@ class Workspace:
 
         self.caller.require_writer()
         return self._written(Author(self.library).update(self.get(reference), changes or {}, body, revision))
+
+    def update_all(
+        self, references: Sequence[str], changes: Mapping[str, Any] | None = None, *, body: str | None = None
+    ) -> builtins.list[Hit]:
+        """As `update`, for several memories. If one cannot be changed, none is."""
+        from postil.authoring.several import update_all
+
+        return self._all_written(update_all(self.library, references, changes or {}, body))
+
+    def forget_all(self, references: Sequence[str], *, purge: bool = False) -> builtins.list[Memory]:
+        """As `forget`, for several memories. If one cannot be forgotten, none is."""
+        from postil.authoring.several import forget_all
+
+        return forget_all(self.library, references, purge=purge)
 
     def editable(self, reference: str) -> str:
         """The file to open in an editor. Raises Refused for a source's or a team's memory."""
@@ -352,6 +372,13 @@ class Workspace:
         return Reminders(self.library)
 
     @cached_property
+    def tidy(self) -> "Tidy":
+        """Duplicates, rules on the same code and stale memories, and what to do about them."""
+        from postil.review.tidy import Tidy
+
+        return Tidy(self.library)
+
+    @cached_property
     def runs(self) -> "Runs":
         """Playbook runs."""
         from postil.playbooks.runs import Runs
@@ -443,11 +470,14 @@ class Workspace:
         return budget.fit(replace(reply, briefing=briefing), budget.allowed(self.library, query))
 
     def _written(self, memory: Memory) -> Hit:
+        return self._all_written([memory])[0]
+
+    def _all_written(self, memories: Sequence[Memory]) -> builtins.list[Hit]:
         library = self.library
         if library.live:
-            for anchor in memory.anchors:
+            for anchor in (anchor for each in memories for anchor in each.anchors):
                 library.code.judge(anchor)
-        return library.ask(lambda view: library.hit(view, memory, Detail.FULL))
+        return library.ask(lambda view: [library.hit(view, each, Detail.FULL) for each in memories])
 
 
 def _scope(scope: Scope | str | None) -> Scope | None:

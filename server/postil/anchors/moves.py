@@ -13,6 +13,7 @@ from postil.anchors.pinned_code import PinnedCode, Version
 from postil.anchors.places import Place
 from postil.anchors.source import Source
 from postil.model.anchor import Anchor, Drift, Finding
+from postil.model.file_paths import is_postils
 
 _DISTINCTIVE_TOKENS = 16
 """Shorter code is too common to be known again under both another name and another path."""
@@ -60,7 +61,7 @@ class MoveSearch:
 
     def _others(self) -> list[str]:
         paths = self.pinned_code.changed_since(self.before) if self.before else self.checkout.files()
-        return [path for path in paths if path != self.place.path and not path.startswith(".postil/")]
+        return [path for path in paths if path != self.place.path and not is_postils(path)]
 
     def _earlier(self, source: Source) -> Source | None:
         return self.pinned_code.source(self.before, source.path) if self.before else None

@@ -143,6 +143,12 @@ class Author:
         self, memory: Memory, changes: Changes, body: str | None = None, revision: str | None = None
     ) -> Memory:
         """Set fields on the file as it is now. New anchors are pinned, and those that stay keep their pins."""
+        return self.revise(*self.revision(memory, changes, body, revision))
+
+    def revision(
+        self, memory: Memory, changes: Changes, body: str | None = None, revision: str | None = None
+    ) -> tuple[Memory, Revise, str | None]:
+        """Vet an update, and return what `revise` takes to make it. Nothing is written."""
         self._caller.require_writer(memory.scope)
         changes = typed(changes)
         self._refuse_confirming(changes.keys() & {"verified", "check"})
@@ -173,7 +179,7 @@ class Author:
                 return changes, body
             return changes, f"{heading}\n\n{body}"
 
-        return self.revise(memory, change, revision)
+        return memory, change, revision
 
     def revise(self, memory: Memory, change: Revise, revision: str | None = None) -> Memory:
         """Under the lock, `change` gets the memory as it is on disk, and gives the fields and body to set."""

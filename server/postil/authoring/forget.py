@@ -28,7 +28,7 @@ class Forgetter:
             self._caller.require_writer_of(memory)
             Trash(self._scopes).put(memory, revision=revision, keep=not purge)
         if purge:
-            self._erase(memory)
+            self.erase(memory)
         self._library.saved([memory.file])
         return memory
 
@@ -70,9 +70,10 @@ class Forgetter:
         stems = {each.rpartition(".")[0] for each in whole}
         return name.id in {memory.id, *whole, *stems} or memory.file in name.places()
 
-    def _erase(self, memory: Memory) -> None:
+    def erase(self, *memories: Memory) -> None:
+        """Leave no trace of memories whose files are gone."""
         library, trash = self._library, Trash(self._scopes)
-        gone, items = [memory], self._items()
+        gone, items = [*memories], self._items()
         while copies := [each for each in items if any(map(each.is_copy_of, gone))]:
             for each in copies:
                 trash.destroy(each)

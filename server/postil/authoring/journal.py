@@ -6,6 +6,7 @@ from typing import Any
 from postil.authoring.author import Author
 from postil.library.library import Library
 from postil.model.errors import NotFound, Refused
+from postil.model.file_paths import is_postils
 from postil.model.memory import GitState, Kind, Memory, Scope, Sensitivity, Status
 from postil.recall.briefing import active_plan, open_plans
 
@@ -22,7 +23,7 @@ class Journal:
         self._library.caller.require_writer(scope)
         recorded: dict[str, Any] = {}
         if git := self._library.scopes.git:
-            changed = [path for path in git.uncommitted() if not path.startswith(".postil/")]
+            changed = [path for path in git.uncommitted() if not is_postils(path)]
             changed = self._library.disclosable(changed)
             recorded["git"] = GitState(git.branch(), git.commit("HEAD"), tuple(changed[:_MOST_FILES]))
         if plan := self.active():

@@ -125,4 +125,5 @@ class Buffers:
         for shelf in [index.shelf for index in library.indexes] or library.shelves():
             if isinstance(shelf, Folder) and (name := name_on(shelf, file, False)):
                 return shelf, name
-        return None
+        packages = library.scopes.packages
+        return library.scopes.folder_of(file) if packages and name_on(packages, file, False) else None

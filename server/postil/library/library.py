@@ -115,7 +115,7 @@ class Library:
     def shelves(self) -> list[Shelf]:
         """Return the shelves that the config names now. Reading them directly needs no index, and hides nothing."""
         folders = self.scopes.folders()
-        return [folders[0], *source_shelves(self.scopes), *folders[1:]]
+        return [folders[0], *filter(None, [self.scopes.packages]), *source_shelves(self.scopes), *folders[1:]]
 
     def arrange(self) -> None:
         """Give each shelf an index, which holds only what the caller may see."""

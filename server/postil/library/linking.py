@@ -1,6 +1,7 @@
 """Following links in a library: the resolver over its index, and the line that a link's heading names."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -30,6 +31,15 @@ class Linking:
 
     def resolver(self, view: View, *, fresh: bool = False) -> Resolver:
         return Resolver(view.root, known_in(view), self.files(fresh=fresh))
+
+    def meant(self, view: View, target: str, origin: Memory | None) -> Sequence[Memory]:
+        """Return the memories that `[[target]]` means in a memory, or else anywhere."""
+        link = Link(target.strip().removeprefix("[[").removesuffix("]]"))
+        if not link.target:
+            return ()
+        if origin:
+            return self.resolver(view).resolve(link, origin).memories
+        return view.linked(target) or view.select(Facet.LABEL, [names.label(link.target)])
 
     def in_code(self, view: View, link: Link, path: str) -> tuple[Memory, ...]:
         """Return the memories that a link means in a file of the workspace."""

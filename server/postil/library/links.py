@@ -89,6 +89,9 @@ class Resolver:
         found = name.seen_from(origin, self.known.named(name, origin))
         if found and link.form is Form.FIELD and _is_relative(link.target):
             return Target(link, Way.PATH, tuple(found), base=os.path.dirname(origin.file))
+        if len(found) > 1 and link.form is not Form.FIELD:  # `[[App]]` is `App.md` rather than `app.md`.
+            typed = "/" + without_suffix(unquote(name.id))
+            found = [each for each in found if without_suffix(each.path).endswith(typed)] or found
         return Target(link, Way.NAME, tuple(found)) if found else None
 
     def _by_label(self, link: Link, origin: Memory) -> Target | None:

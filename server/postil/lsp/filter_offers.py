@@ -20,6 +20,8 @@ _FILTERS = {
     "as-of": "what held at that time",
     "impact": "at least this weighty",
     "topic": "on this topic",
+    "freshness": "by its age",
+    "author": "by this person",
     "source": "from one tool's files",
     "workspace": "in all your workspaces",
 }
@@ -31,6 +33,12 @@ _FIXED = {
         "proposed": "not settled yet",
         "resolved": "over and done",
         "obsolete": "retired",
+    },
+    "freshness": {
+        "fresh": "changed or confirmed within 30 days",
+        "aging": "within 90 days",
+        "stale": "longer ago",
+        "unknown": "undated",
     },
     "impact": {"0.7": "weighty ones", "0.9": "the weightiest", "0.5": "all but minor ones"},
     "workspace": {"all": "every workspace that you have opened"},

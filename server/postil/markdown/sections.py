@@ -8,7 +8,9 @@ from postil.markdown import blocks, prose
 from postil.markdown.names import folded, letters
 
 _OWN_ID = r"\s*\{:?\s*#([\w.:-]+)[^{}\n]*\}"
-_MARKED = rf"""(?m)(?<!\S)(\^[\w-]+)[ \t]*$|<\w[^<>]{{0,300}}?\s(?:id|name)=["']?([^"'\s<>]+)|{_OWN_ID[3:]}"""
+_MARKED = (
+    rf"""(?m)(?<![^\s\])])(\^[\w-]+)[ \t]*$|<\w[^<>]{{0,300}}?\s(?:id|name)=["']?([^"'\s<>]+)|{_OWN_ID[3:]}"""
+)
 
 
 class Section(NamedTuple):

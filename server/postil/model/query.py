@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from postil.model import values
 from postil.model.errors import BadCall
+from postil.model.freshness import Freshness
 from postil.model.memory import Kind, Scope, Status
 from postil.model.times import before, now, parse_as_of, parse_moment, utc
 
@@ -26,6 +27,8 @@ FILTERS = (
     "impact",
     "workspace",
     "source",
+    "freshness",
+    "author",
 )
 """What may be typed into a query's text as `name:value`."""
 _TYPED_WORDS = 12
@@ -48,6 +51,10 @@ OPTIONS = (
     Option("status", list, "STATUS", f"Only this status: {', '.join(Status)}, or all."),
     Option("scope", list, "SCOPE", f"Only this scope: {', '.join(Scope)}."),
     Option("source", list, "SOURCE", "Only this tool's files, such as adr; postil for Postil's own."),
+    Option(
+        "freshness", list, "AGE", "Only fresh (30 days), aging, stale (over 90) or unknown (undated) ones."
+    ),
+    Option("author", list, "NAME", "Only memories whose `author` holds this text."),
     Option("min_impact", float, "X", "Only memories of at least this impact, from 0 to 1."),
     Option("since", str, "2h|DATE", "Only memories written or updated since then."),
     Option("until", str, "DATE", "Only memories written up to then; a date includes its day."),
@@ -106,6 +113,8 @@ class Query:
     sources: tuple[str, ...] = ()
     history: bool = False
     """It asks for commits alone."""
+    freshness: tuple[Freshness, ...] = ()
+    authors: tuple[str, ...] = ()
 
     @property
     def is_briefing(self) -> bool:
@@ -117,6 +126,8 @@ class Query:
             or self.history
             or any(narrowing)
             or self.sources
+            or self.freshness
+            or self.authors
             or self.as_of
             or self.superseded
         )
@@ -167,6 +178,10 @@ class Query:
             statuses=read("status", statuses, ()),
             scopes=read("scope", lambda v: tuple(values.choice(Scope, w) for w in values.words(v)), ()),
             sources=read("source", lambda v: tuple(map(str.casefold, values.words(v))), ()),
+            freshness=read(
+                "freshness", lambda v: tuple(values.choice(Freshness, w) for w in values.words(v)), ()
+            ),
+            authors=read("author", values.texts, ()),
             min_impact=read("min_impact", values.fraction, 0.0),
             since=read("since", moment, None if days is None else before(present, days * 86400)),
             until=read("until", partial(moment, parse=partial(parse_moment, end_of_day=True))),

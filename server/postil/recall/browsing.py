@@ -13,7 +13,7 @@ from postil.recall.filters import condition_for
 from postil.search.conditions import Condition, every, has
 from postil.search.schema import Facet
 
-_GROUPINGS = (Facet.KIND, Facet.TAG, Facet.SCOPE, Facet.SOURCE, Facet.TOPIC)
+_GROUPINGS = (Facet.KIND, Facet.TAG, Facet.SCOPE, Facet.SOURCE, Facet.TOPIC, Facet.AUTHOR)
 
 
 def _facet(by: str) -> Facet:
@@ -27,7 +27,7 @@ class Browsing:
         self._library = library
 
     def counts(self, by: str) -> Counter[str]:
-        """Count the memories in force for each kind, tag, scope, source or topic."""
+        """Count the memories in force for each kind, tag, scope, source, topic or author."""
         return self._library.ask(lambda view: view.finder.facet_values(_facet(by), self._in_force(view)))
 
     def members(self, by: str, value: str, limit: int) -> tuple[list[Hit], int]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, time
 
 from postil.library.view import View
+from postil.model.freshness import Freshness
 from postil.model.memory import Memory, Status
 from postil.model.query import Query
 from postil.search import conditions
@@ -29,6 +30,8 @@ def condition_for(query: Query, view: View, present: datetime, also: Sequence[Co
         required.append(has(Facet.SCOPE, set(query.scopes)))
     if query.sources:
         required.append(has(Facet.SOURCE, query.sources))
+    if query.authors:
+        required.append(has(Facet.AUTHOR, _authors(view, query.authors)))
     if query.topic:
         required.append(has(Facet.TOPIC, [query.topic.casefold()]))
     required += (has(Facet.TAG, [tag.casefold()]) for tag in query.tags)
@@ -55,7 +58,18 @@ def condition_for(query: Query, view: View, present: datetime, also: Sequence[Co
         excluded.append(conditions.up_to("closes", query.as_of or present))
         if not query.as_of:
             excluded.append(conditions.after("opens", present))
+    if query.freshness:  # It counts from dates that the index lacks, so it is judged last, on what is left.
+        left = view.finder.select(conditions.every(required, excluded))
+        aged = (each for each in left if Freshness.of(view.dated(each), present) in query.freshness)
+        return conditions.among(map(key_of, aged))
     return conditions.every(required, excluded)
+
+
+def _authors(view: View, wanted: Sequence[str]) -> list[str]:
+    """Return the authors in use whose names hold one of the texts. A whole name means that person alone."""
+    known = view.finder.facet_values(Facet.AUTHOR)
+    parts = [each.casefold() for each in wanted]
+    return [name for part in parts for name in known if (name == part if part in known else part in name)]
 
 
 def _bounded(field: str, bound: datetime, *, is_start: bool) -> Condition:

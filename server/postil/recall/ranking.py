@@ -16,7 +16,7 @@ from postil.store.scopes import FOLDER
 REORDERED = 40
 _SWING = log(2) / 2
 """All factors together stay between 1/√2 and √2, so that no match passes one twice as relevant."""
-_HALF_LIFE_DAYS = {
+HALF_LIFE_DAYS = {
     Kind.CHECKPOINT: 7,
     Kind.WORKAROUND: 14,
     Kind.PLAN: 60,
@@ -91,9 +91,9 @@ def bears_on(library: Library, memory: Memory, paths: frozenset[str]) -> bool:
 
 def _utility(memory: Memory, usage: Usage, present: datetime) -> dict[str, float]:
     decay = 1.0
-    if memory.kind in _HALF_LIFE_DAYS and (vouched := memory.vouched):
+    if memory.kind in HALF_LIFE_DAYS and (vouched := memory.vouched):
         days = max(0, (present - vouched).days)
-        decay = 0.8 + 0.2 * 0.5 ** (days / _HALF_LIFE_DAYS[memory.kind])
+        decay = 0.8 + 0.2 * 0.5 ** (days / HALF_LIFE_DAYS[memory.kind])
     return {
         "impact": 1 + 0.4 * (memory.impact - 0.5),
         "decay": decay,

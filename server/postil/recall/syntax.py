@@ -9,6 +9,7 @@ from typing import Any
 from postil.model import limits, values
 from postil.model.errors import BadCall
 from postil.model.escape import without_colours
+from postil.model.freshness import Freshness
 from postil.model.memory import Kind, Scope, Status
 from postil.model.query import FILTERS, Query, is_pasted
 from postil.model.times import parse_as_of, parse_moment
@@ -64,6 +65,8 @@ def read_syntax(
         only_superseded=query.only_superseded or only_old,
         tags=(*query.tags, *inline.get("tag", ())),
         sources=tuple(inline.get("source") or query.sources),
+        freshness=tuple(inline.get("freshness") or query.freshness),
+        authors=tuple(inline.get("author") or query.authors),
         topic=next(iter(inline.get("topic", ())), query.topic),
         min_impact=max([query.min_impact, *inline.get("impact", ())]),
         since=max(filter(None, (query.since, *inline.get("since", ()))), default=None),
@@ -121,6 +124,8 @@ def _meant(
         meant = [word]
     elif name == "workspace":
         meant = [word] if word in ("all", "current") else []
+    elif name == "author":
+        meant = [] if query.authors else [word]
     elif name in ("tag", "topic", "source"):
         word = word.lstrip("#")
         meant = [word] if in_use(Facet(name), word) and not (name == "topic" and query.topic) else []
@@ -128,6 +133,7 @@ def _meant(
         vocabulary, allowed = {
             "kind": (Kind, query.kinds),
             "scope": (Scope, query.scopes),
+            "freshness": (Freshness, query.freshness),
             "status": (Status, query.statuses),
         }[name]
         # `status:pending` is more likely an error's text than a synonym.
@@ -144,7 +150,11 @@ def _is_half_typed(name: str, word: str) -> bool:
     """Say whether a filter at the very end is on its way to a value, and so should not empty a picker."""
     if name in ("since", "until", "as-of", "impact"):
         return re.fullmatch(r"[\d.>=-]+", word) is not None
-    known = {"kind": [*Kind], "scope": [*Scope], "status": [*Status, _OLD, "all"], "workspace": ["all"]}.get(
-        name, []
-    )
+    known = {
+        "kind": [*Kind],
+        "scope": [*Scope],
+        "freshness": [*Freshness],
+        "status": [*Status, _OLD, "all"],
+        "workspace": ["all"],
+    }.get(name, [])
     return any(each.startswith(word) and each != word for each in known)

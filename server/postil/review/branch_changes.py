@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from postil.model.anchor import Anchor, Drift, Finding
+from postil.model.file_paths import is_postils
 from postil.model.in_force import why_out_of_force
 from postil.model.memory import CheckLevel, Kind, Memory, Scope
 from postil.model.report import Change, Report
@@ -12,7 +13,6 @@ from postil.review.alerts import diff_of
 from postil.review.merge_base import MergeBase
 from postil.review.playbook_changes import playbook_changes
 from postil.review.rules import level_of
-from postil.store.scopes import FOLDER
 
 _STRICTEST_FIRST = list(CheckLevel)
 
@@ -20,7 +20,7 @@ _STRICTEST_FIRST = list(CheckLevel)
 class Changes:
     def __init__(self, base: MergeBase) -> None:
         self._base, self._audit, self._code = base, base.audit, base.code_now
-        self._files = [path for path in base.changed if not path.startswith(f"{FOLDER}/")]
+        self._files = [path for path in base.changed if not is_postils(path)]
 
     def added_to(self, report: Report) -> Report:
         base, catalog = self._base, self._audit.catalog

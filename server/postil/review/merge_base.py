@@ -14,7 +14,7 @@ from postil.markdown.parse import parse
 from postil.model import limits, values
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.errors import BadCall, Refused
-from postil.model.file_paths import is_markdown, is_postils
+from postil.model.file_paths import is_markdown, is_postils, package_of
 from postil.model.memory import CheckLevel, Kind, Memory, Scope
 from postil.model.problem import Problem, Severity
 from postil.review import link_rules
@@ -24,6 +24,7 @@ from postil.review.moved_links import MovedLinks
 from postil.review.playbook_changes import RUNME_FIELDS, renamed_from
 from postil.review.rules import Inspection
 from postil.store.git import Git
+from postil.store.packages import package_folder
 from postil.store.scopes import FOLDER
 from postil.store.shelf import Folder
 
@@ -163,19 +164,24 @@ class MergeBase:
         return data if len(data) <= limits.MEMORY_BYTES else None
 
     def _own(self) -> Iterator[Memory]:
-        folder = Folder(Scope.PROJECT, self.git.root / FOLDER, self.git.root)
+        main = Folder(Scope.PROJECT, self.git.root / FOLDER, self.git.root)
         for path in self.changed:
-            name = path.removeprefix(self._folder)
+            folder = package_folder(self.git.root, package_of(path)) or main
+            name = path.removeprefix(self._folder if folder is main else f"{folder.shown('')}/")
             if name != path and folder.concerns(name, False) and (data := self._read(path)) is not None:
                 yield self._noted(folder.parse(name, data), data)
 
     def _linked(self, touched: list[Memory]) -> Iterator[Memory]:
         """Sources and symlinks. A source's reader needs the disk, so only its earlier text is known."""
         for memory in touched:
-            is_own = not memory.source and memory.path.replace(f"{FOLDER}/", self._folder, 1) in self.changed
+            is_own = (
+                not memory.source
+                and (memory.path if memory.package else memory.path.replace(f"{FOLDER}/", self._folder, 1))
+                in self.changed
+            )
             path = memory.path if memory.path in self.changed else self._real(memory.path)
             if not is_own and (data := self._read(path)) is not None:
-                old = parse(data, memory.path.removeprefix(f"{FOLDER}/"), path=memory.path, file=memory.file)
+                old = parse(data, memory.path.split(f"{FOLDER}/", 1)[-1], path=memory.path, file=memory.file)
                 if memory.source:
                     old = _as_source(memory, old)
                 yield self._noted(old, data)

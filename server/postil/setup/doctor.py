@@ -9,6 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from postil.model.errors import PostilError
+from postil.model.escape import command
+from postil.model.file_paths import package_of
 from postil.model.problem import Problem
 from postil.setup import integrations
 from postil.setup.diagnosis import Diagnosis, Findings, Level
@@ -64,6 +66,32 @@ def _workspace(workspace: Workspace) -> Findings:
             Level.WARNING,
             f"{folder} cannot be written, so nothing can be saved there. Check its permissions.",
         )
+    yield from _packages(workspace)
+
+
+def _packages(workspace: Workspace) -> Findings:
+    """Name the `.postil/` folders of a monorepo's packages: those that are read, and those that are not."""
+    scopes = workspace.library.scopes
+    read = scopes.packages.find() if scopes.packages else {}
+    if read:
+        yield Level.OK, f"Packages with memories of their own: {', '.join(read)}"
+    for package in sorted({*map(package_of, workspace.library.code.files())} - {"", *read}):
+        if scopes.of_package(package):
+            yield (
+                Level.WARNING,
+                f"{package}/{FOLDER} is not read until git knows it. Run: {command('git', 'add', f'{package}/{FOLDER}')}",
+            )
+        else:
+            yield (
+                Level.NOTE,
+                f"{package}/{FOLDER} is not read: it lies among tests, templates or others' code.",
+            )
+    for each in read.values():
+        if os.path.exists(each.file("config.toml")):
+            yield (
+                Level.NOTE,
+                f"{each.shown('config.toml')} is not read. The root's config serves every package.",
+            )
 
 
 def _config(workspace: Workspace) -> Findings:

@@ -5,10 +5,12 @@ import json
 import os
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from postil.model.errors import BadCall, Refused
+from postil.model.file_paths import FOLDER as FOLDER
+from postil.model.file_paths import package_of
 from postil.model.memory import Memory, Scope, Sensitivity
 from postil.model.problem import Problem, Severity
 from postil.store import files
@@ -16,10 +18,10 @@ from postil.store.cache import Memo
 from postil.store.config import USER_KEYS, WORKSPACE_KEYS, Config, read_config
 from postil.store.git import Git
 from postil.store.home import Home, digest
+from postil.store.packages import Packages, package_folder
 from postil.store.shelf import Folder
 from postil.store.teams import Joined, joined
 
-FOLDER = ".postil"
 NO_WORKSPACE = "This folder is not a workspace, so only the user scope serves. Run Postil inside a project."
 
 
@@ -106,7 +108,20 @@ class Scopes:
 
     def folder_of(self, file: str | Path) -> tuple[Folder, str] | None:
         """The folder that holds a file, and the file's name in it."""
-        return next(((each, name) for each in self.folders() if (name := each.name_of(file))), None)
+        folders = (*self.folders(), *filter(None, [self.of_package(package_of(self._path(file)))]))
+        return next(((each, name) for each in folders if (name := each.name_of(file))), None)
+
+    def _path(self, file: str | Path) -> str:
+        return str(file).removeprefix(f"{self.root}{os.sep}").replace(os.sep, "/")
+
+    def of_package(self, package: str | None) -> Folder | None:
+        """The folder of one package of a monorepo. It belongs to the project scope."""
+        return package_folder(self.root, package) if self.root and package else None
+
+    @cached_property
+    def packages(self) -> Packages | None:
+        """All the packages' folders, as one shelf."""
+        return Packages(self.root, lambda: self.git, self.cache) if self.root else None
 
     def writable(self, scope: Scope) -> Folder:
         """A scope's folder, ready for a write. Raises Refused where there can be none."""
@@ -187,6 +202,7 @@ class Scopes:
                 f"{memory.path} belongs to another tool ({memory.source}), so Postil only reads it. Edit that file."
             )
         folder = self.writable(memory.scope)
+        folder = self.of_package(memory.package) or folder
         name = folder.name_of(memory.file)
         if name is None or not folder.reaches(memory.file):
             raise Refused(

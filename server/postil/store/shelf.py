@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from postil.model import limits
-from postil.model.file_paths import is_markdown
+from postil.model.file_paths import is_markdown, package_of
 from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem, Severity
 from postil.store import files
@@ -149,6 +149,6 @@ def read_all(shelf: Shelf) -> tuple[list[Memory], list[Problem]]:
 def unreadable(shelf: Shelf, name: str, error: OSError) -> Problem:
     too_large = "limit" in str(error.strerror)
     remedy = "Split it into smaller files" if too_large else "Check the file and its permissions"
-    severity = Severity.ERROR if isinstance(shelf, Folder) else Severity.WARNING
+    severity = Severity.ERROR if isinstance(shelf, Folder) or package_of(name) else Severity.WARNING
     message = f"Not read: {error.strerror}. {remedy}."
     return Problem(shelf.shown(name), 1, severity, "limit" if too_large else "unreadable", message)

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from postil.model.file_paths import package_of
 from postil.model.memory import Memory, Scope
 from postil.store import files, writes
 from postil.store.home import digest
@@ -57,7 +58,8 @@ class Trash:
             if keep:
                 link = os.readlink(memory.file) if os.path.islink(memory.file) else None
                 access = files.access_of(memory.file)
-                self.keep(memory.scope, name, data, access=access, link=link, became=became and became.ref)
+                about: dict[str, Any] = {"became": became and became.ref, "package": memory.package or None}
+                self.keep(memory.scope, name, data, access=access, link=link, **about)
             os.unlink(memory.file)
 
     def keep(self, scope: Scope, name: str, data: bytes, *, suffix: str = "", **about: Any) -> None:
@@ -72,7 +74,14 @@ class Trash:
     def keep_replaced(self, folder: Folder, name: str, data: bytes) -> None:
         """Keep the text that a write is about to replace."""
         suffix = f"-{digest(folder.file(name))}"
-        self.keep(folder.scope, name, data, suffix=suffix, replaced=True)
+        self.keep(
+            folder.scope,
+            name,
+            data,
+            suffix=suffix,
+            replaced=True,
+            package=package_of(folder.shown(name)) or None,
+        )
         for oldest in sorted(self._folder.glob(f"*{suffix}"))[:-_REPLACED_KEPT]:
             shutil.rmtree(oldest, ignore_errors=True)
 
@@ -85,7 +94,8 @@ class Trash:
             try:
                 about = json.loads((item / "about.json").read_bytes())
                 if about["place"] in places and (replaced or not about.get("replaced")):
-                    memory = folders[about["scope"]].parse(about["name"], (item / "memory.md").read_bytes())
+                    folder = self._scopes.of_package(about.get("package")) or folders[about["scope"]]
+                    memory = folder.parse(about["name"], (item / "memory.md").read_bytes())
                     found.append(Discarded(item, about["name"], memory, about))
             except (OSError, ValueError, KeyError):
                 continue
@@ -97,6 +107,7 @@ class Trash:
         A replaced text changes places with the memory's present one.
         """
         home, folder, name = self._scopes.home, self._scopes.writable(discarded.memory.scope), discarded.name
+        folder = self._scopes.of_package(discarded.memory.package) or folder
         with files.writing(discarded.item):
             data = (discarded.item / "memory.md").read_bytes()
         memory = discarded.memory
