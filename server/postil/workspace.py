@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from postil.authoring.journal import Journal
     from postil.authoring.unwritten import Starters
     from postil.editing.buffers import Buffers
+    from postil.history.history import History
     from postil.library.at_code import MemoriesAtCode
     from postil.library.background import Background
     from postil.library.semantic import Semantic
@@ -117,6 +118,7 @@ class Workspace:
 
     def close(self) -> None:
         if self._background:
+            self.history.stop()
             self._background.stop()
             self._background = None
         if "runs" in vars(self):
@@ -133,14 +135,21 @@ class Workspace:
         beside: "Sequence[Workspace]" = (),
         record: bool = True,
         label: str | None = None,
+        commits: bool = False,
         **options: Any,
     ) -> Recall:
         """Search, list, or with no query give the briefing. `options` go by the flags' names.
 
         The memories shown count as accessed, under `label` if one is given, unless `record` is off.
-        `beside` are more workspaces to search, such as an editor's other folders.
+        `beside` are more workspaces to search, such as an editor's other folders. With `commits`, the few
+        that match well follow the memories; the option `history` asks for commits alone.
         """
-        reply = self._answer(self._query(query, options), everything=False, beside=beside)
+        query = self._query(query, options)
+        if query.history:
+            return self.history.recall(query)
+        reply = self._answer(query, everything=False, beside=beside)
+        if commits and not query.is_briefing and self.library.scopes.git:
+            reply = self.history.added_to(reply, query)
         if record:
             self.record_access([hit.memory for hit in reply.memories if hit.root == self.root], label)
         return reply
@@ -217,6 +226,13 @@ class Workspace:
         memory, alike = Author(self.library).create(
             text, given, _scope(scope), unique=unique, outline=outline, unsaved=unsaved
         )
+        return replace(self._written(memory), duplicates=tuple(each.id for each in alike))
+
+    def remember_commit(
+        self, revision: str, text: str = "", *, scope: Scope | str | None = None, **fields: Any
+    ) -> Hit:
+        """Save a memory in a commit's own words, anchored at those of its lines that still stand."""
+        memory, alike = self.history.keep(revision, text, fields, _scope(scope))
         return replace(self._written(memory), duplicates=tuple(each.id for each in alike))
 
     def update(
@@ -321,6 +337,7 @@ class Workspace:
         from postil.library.background import Background
 
         self._background = self._background or Background(self.library, on_change)
+        self.history.start(self._background.ready)
 
     def wait(self, timeout: float | None = None) -> bool:
         """Wait for the first index and its drift, and say whether they are there."""
@@ -350,6 +367,13 @@ class Workspace:
         from postil.library.semantic import Semantic
 
         return self.library.part(Semantic)
+
+    @property
+    def history(self) -> "History":
+        """The reasons in git's commits."""
+        from postil.history.history import History
+
+        return self.library.part(History)
 
     @cached_property
     def layers(self) -> "Layers":
@@ -449,6 +473,8 @@ class Workspace:
 
     def _answer(self, query: Query, *, everything: bool, beside: "Sequence[Workspace]" = ()) -> Recall:
         """A refusal comes before any search."""
+        if query.history:
+            raise BadCall("history: commits are not listed with memories. Use `postil recall --history`.")
         query = with_workspaces(query)
         if query.is_briefing and not everything:
             self.caller.require_owner("The briefing")

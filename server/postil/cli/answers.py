@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
+from postil.cli import commits
 from postil.cli.output import line, paint, warn
 from postil.cli.rendering import brief, problem, wrapped
 from postil.model import values
@@ -30,6 +31,7 @@ def answer(reply: Recall) -> str:
     parts.append(_section("Workspaces", "\n".join(counts)))
     if reply.omitted:
         parts.append(paint(f"{reply.omitted:,} more. Raise --limit or --budget to see them.", dim=True))
+    parts.append(_section("From git's history (commits, not memories)", commits.listed(reply.history or ())))
     empty = 'Nothing to resume yet. Save where you are with `postil checkpoint "..."`, or search: `postil recall WORDS`.'
     return "\n\n".join(filter(None, parts)) or empty
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from postil.cli import answers
+from postil.cli import answers, commits
 from postil.cli.invocation import Invocation
 from postil.markdown.encoding import decode
 from postil.model import limits
@@ -53,7 +53,14 @@ def _log() -> str:
     return decode(head + tail).text
 
 
-def show_answer(invocation: Invocation, reply: Recall) -> None:
-    invocation.report(reply.to_json(), lambda: answers.answer(reply))
+def show_answer(invocation: Invocation, reply: Recall, *, only_commits: bool = False) -> None:
+    def text() -> str:
+        return (
+            commits.listed(reply.history or ()) or "No commit matches."
+            if only_commits
+            else answers.answer(reply)
+        )
+
+    invocation.report(reply.to_json(), text)
     if not invocation.json:
         answers.remarks(reply)

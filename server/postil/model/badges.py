@@ -3,6 +3,7 @@
 from postil.model.anchor import Drift
 from postil.model.memory import Scope, Status
 from postil.model.results import Freshness, Hit, MatchedBy, Review
+from postil.model.stated_status import stated_status
 
 DRIFT = {Drift.CHANGED: "code changed", Drift.MISSING: "code missing", Drift.MOVED: "code moved"}
 _EXPLAINS = {
@@ -20,7 +21,7 @@ def badges_of(hit: Hit) -> dict[str, str]:
         "kind": memory.kind.value,
         "place": memory.source or ("" if memory.scope is Scope.PROJECT else memory.scope.value),
         "mention": "mentions it" if hit.mentioned else "",
-        "status": "" if memory.status is Status.ACTIVE else memory.status.value,
+        "status": stated_status(memory) if memory.status is Status.ACTIVE else memory.status.value,
         "conflict": "merge conflict" if memory.conflicted else "",
         "drift": DRIFT.get(hit.drift, ""),
         "successor": "superseded" if hit.superseded_by else "" if ended == memory.status else ended,

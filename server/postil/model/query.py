@@ -63,6 +63,7 @@ OPTIONS = (
     Option("superseded", bool, "", "Include old versions, below the current ones."),
     Option("context", list, "KEY=VALUE", "Prefer a domain, phase or team."),
     Option("workspace", str, "all", "Search every known workspace."),
+    Option("history", bool, "", "Only commits, from all of git's history."),
     Option("limit", int, "N", f"At most this many memories (default {DEFAULT_LIMIT})."),
     Option("budget", int, "TOKENS", f"Bound on the whole reply (default {DEFAULT_BUDGET}; 0 lifts it)."),
     Option("full", bool, "", "Add the body and every field."),

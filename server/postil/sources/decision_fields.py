@@ -9,10 +9,14 @@ from postil.sources.document import SourceFile
 _SYNONYMS = {
     **dict.fromkeys(("state", "状态", "狀態", "状態", "ステータス"), "status"),
     **dict.fromkeys(("created", "日期", "日付"), "date"),
-    "replaces": "supersedes",
+    **dict.fromkeys(("stage", "état", "etat", "statut", "estado", "estatus", "stato", "zustand"), "status"),
+    **dict.fromkeys(("start date", "datum", "fecha"), "date"),
+    **dict.fromkeys(("remplacé par", "remplacée par", "ersetzt durch", "reemplazado por"), "superseded by"),
+    **dict.fromkeys(("replaces", "remplace", "reemplaza a"), "supersedes"),
 }
-_LABELS = (
-    rf"status|date|changelog|tags|super[sc]edes|super[sc]eded[ _-]by|replaced[ _-]by|{'|'.join(_SYNONYMS)}"
+_SECOND_BEST = {"stage": "status", "start_date": "date"}
+_LABELS = r"status|date|changelog|tags|super[sc]edes|super[sc]eded[ _-]by|replaced[ _-]by|" + "|".join(
+    each.replace(" ", "[ _-]") for each in _SYNONYMS
 )
 _LABELLED = re.compile(
     r"(?i)[\W_]{0,8}(?:(?:[\d.]{1,5}|[ivx]{1,4}\.|[一二三四五六七八九十])[\W_]{1,4})?(?:(?:adr|decision|current) )?"
@@ -31,13 +35,16 @@ def statements(source: SourceFile) -> dict[str, list[str]]:
     said: dict[str, list[str]] = {}
 
     def note(label: str, text: str) -> None:
-        label = re.sub(r"[_-]", " ", label.lower()).replace("ced", "sed")
+        label = re.sub(r"[_-]", " ", label.lower()).replace("superced", "supersed")
         label = _SYNONYMS.get(label, label)
         text = re.sub(r"<!--.*?-->|~~.*?~~", "", text[:1000]).strip(" \t|*_")
         lines = said.setdefault(label.replace("replaced", "superseded"), [])
         lines += [text] if text and len(lines) < _TOP_LINES else []
 
+    # Where a record has both, its stage is that of the work, and its start is not when it was decided.
     for name in source.fields:
+        if name in _SECOND_BEST and _SECOND_BEST[name] in source.fields:
+            continue
         if re.fullmatch(_LABELS, name):
             note(name, source.typed(name).replace("\n", " "))
     rows = re.sub(r"(?s)<!--.{0,2000}?-->", "", prose.without_fences(source.parsed.body[:200_000])).split(

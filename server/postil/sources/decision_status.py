@@ -7,11 +7,11 @@ from postil.model.memory import Status
 REPLACED = r"super[sc]e+ded|replaced"
 _ENDED = (
     rf"{REPLACED}|rejected|declined|deprecated|obsoleted?|withdrawn|abandoned|retired|reverted|revoked"
-    r"|cancell?ed|archived"
+    r"|cancell?ed|archived|discontinued"
 )
 _VERDICTS = {
     Status.OBSOLETE: rf"{_ENDED}|not accepted|not adopted",
-    Status.ACTIVE: r"accepted|approved|adopted|decided|active|implemented|final|done|agreed|amended",
+    Status.ACTIVE: r"accepted|approved|adopted|decided|active|implemented|final|done|agreed|amended|released|recommended",
     Status.PROPOSED: r"proposed|proposal|draft|pending|(?:in |under )?review|rfc|wip|in[ -]progress|on[ -]hold|deferred"
     r"|postponed|experimental|tbd|open|discussion|undecided|consideration|not yet",
 }
@@ -31,6 +31,26 @@ _CHINESE_AND_JAPANESE = {
     r"|(?:讨论|討論|评审|評審|审核|審核|検討|議論|レビュー)中": " proposed ",
     r"已?被?(?:接受|采纳|採納|采用|採用|批准|通过|通過|实施|實施|生效)|承認|承諾|採択|受理|合意": " accepted ",
 }
+_WESTERN_EUROPEAN = {
+    r"partiellement|en partie|teilweise|parcialmente|parzialmente": "partly",
+    r"(?:sera|pourrait être|pourra être|n'est pas|pas|non|wird|nicht|será|podría ser|no)"
+    r" (?:\S+ ){0,3}(?:remplac|ersetzt|reemplaz|sustitu|substitu)\w*": "will be superseded",
+    r"(?:remplac|reemplaz|sustitu|substitu|sostitu|super)(?:[eé]e?|[aií][dt][oa]) (?:par|por|da)"
+    r"|(?:ersetzt|abgelöst) (?:durch|von)": "superseded by",
+    r"durch (.{1,200}?) (?:ersetzt|abgelöst)": r"superseded by \1",
+    r"remplace|(?:reemplaza|sustituye) al?|substitui|sostituisce|ersetzt(?= +(?:ADR|\[|\d))": "supersedes",
+    r"(?:non|nicht|no|não) (?:accept[eé]e?|retenue?|angenommen|akzeptiert|aceptad[oa]|aceit[oa])"
+    r"|(?:rejet|abandonn)[eé]e?|(?:refus|annul|retir|dépréci|remplac)ée?|obsolète|caduque"
+    r"|abgelehnt|verworfen|veraltet|zurückgezogen|überholt|ersetzt|abgelöst"
+    r"|(?:rechazad|rejeitad|descartad|obsolet|deprecad|retirad|reemplazad|sustituid|substituíd|rifiutat|respint)[oa]": (
+        "rejected"
+    ),
+    r"proposée?|brouillon|en (?:cours|discussion|attente)|vorgeschlagen|vorschlag|entwurf|offen"
+    r"|propuest[oa]|propost[oa]|borrador|rascunho|bozza|pendiente": "proposed",
+    r"(?:accept|approuv|adopt|valid)ée?|akzeptiert|angenommen|beschlossen|entschieden|genehmigt"
+    r"|(?:aceptad|aprobad|aprovad|aceit|accettat|approvat)[oa]": "accepted",
+}
+"""French, German, Spanish, Portuguese and Italian."""
 _HEDGE = (
     r"\b(?:will|would|shall|may|might|could|should|can|cannot|must|to be|not|never|no longer|\w+n['’]t"
     r"|if|once|when|until|unless)(?: +(?!and\b|but\b|so\b)[a-z]+){0,4}? +"
@@ -67,12 +87,21 @@ def sentences(line: str) -> list[str]:
     """
     if _offers_choices(line):
         return []
+    for words, english in _WESTERN_EUROPEAN.items():
+        line = re.sub(rf"(?i)\b(?:{words})\b(?![^()\s]*\.\w+\))", english, line)
     if not line.isascii():
         line = line.translate(str.maketrans("，、；：（）", ",,;:()"))
         for words, english in _CHINESE_AND_JAPANESE.items():
             # A link's target is a name, whatever words it holds.
             line = re.sub(rf"(?:{words})(?![^()\s]*\.\w+\))", english, line)
     return [_UNREAL.sub("", each).strip() for each in re.split(r"[.;][*_]* +|。", line.replace("**", ""))]
+
+
+def is_unread(sentences: list[str]) -> bool:
+    """Say whether a status says something, but in no word that is known here."""
+    text = " ".join(sentences[:1])
+    is_known = _VERDICT.search(" ".join(sentences)) or PREDECESSOR.search(text) or NOTHING.fullmatch(text)
+    return not is_known
 
 
 def is_partial(sentence: str) -> bool:

@@ -1,15 +1,17 @@
 """Architecture decision records: MADR, Nygard's, log4brains', and those with a table on top."""
 
-import contextlib
 import posixpath
 import re
+import textwrap
+from dataclasses import replace
 from datetime import datetime
 from urllib.parse import unquote
 
 from postil.model import values
 from postil.model.memory import Memory, Status
-from postil.model.times import parse_time
+from postil.model.stated_status import STATED_STATUS
 from postil.sources import decision_status, formats
+from postil.sources.dates import dates_in
 from postil.sources.decision_fields import statements
 from postil.sources.document import SourceFile
 
@@ -43,15 +45,17 @@ def read(source: SourceFile) -> list[Memory]:
         not decision_status.NOTHING.fullmatch(each) and not decision_status.is_partial(each)
         for each in replaced_by[:1]
     )
-    return [
-        source.memory(
-            status=Status.OBSOLETE if replaced else decision_status.status(lines),
-            replaced_by=newer[0] if newer else None,
-            supersedes=older,
-            created=source.parsed.created or _created(source, said),
-            tags=source.parsed.tags or values.words(said.get("tags", [])[:1]),
-        )
-    ]
+    memory = source.memory(
+        status=Status.OBSOLETE if replaced else decision_status.status(lines),
+        replaced_by=newer[0] if newer else None,
+        supersedes=older,
+        created=source.parsed.created or _created(source, said),
+        tags=source.parsed.tags or values.words(said.get("tags", [])[:1]),
+    )
+    if not replaced and decision_status.is_unread(status):
+        typed = textwrap.shorten(_LINK.sub(r"\1", said["status"][0]).strip("-*+_ "), 40, placeholder="…")
+        memory = replace(memory, extra={**memory.extra, STATED_STATUS: typed})
+    return [memory]
 
 
 def _sentences(line: str) -> list[str]:
@@ -104,16 +108,5 @@ def _references(text: str, folder: str) -> list[str]:
 
 def _created(source: SourceFile, said: dict[str, list[str]]) -> datetime | None:
     """The date that it states, else that in its name, else the earliest of its changelog."""
-    stated = _dates([*said.get("date", ()), source.stem[:10], source.stem[:8]])
-    return stated[0] if stated else min(_dates(said.get("changelog", [])), default=None)
-
-
-def _dates(texts: list[str]) -> list[datetime]:
-    found = []
-    for text in texts:
-        days = ("-".join(each) for each in re.findall(r"(\d{4})[-/](\d\d?)[-/](\d\d?)\b", text)[:1])
-        for attempt in (text.strip("{}[] \"'"), *days):
-            with contextlib.suppress(ValueError):
-                if 1970 < (moment := parse_time(attempt)).year < 2200:
-                    found.append(moment)
-    return found
+    stated = dates_in([*said.get("date", ()), source.stem[:10], source.stem[:8]])
+    return stated[0] if stated else min(dates_in(said.get("changelog", [])), default=None)

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import posixpath
+import re
 import stat
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -9,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from postil.markdown import prose
 from postil.model import limits
 from postil.model.problem import Problem, Severity
 from postil.sources import formats
@@ -19,16 +22,19 @@ from postil.store.config import SourceFolder
 from postil.store.dependencies import DEPENDENCIES
 from postil.store.gitignore import Gitignore
 
-_TOOLS = (".claude", ".cursor", ".agents", ".codex", ".github", ".serena", ".vscode", ".windsurf")
+_TOOLS = (".claude", ".cursor", ".agents", ".codex", ".github", ".kiro", ".serena", ".vscode", ".windsurf")
 _HUBS = (*_TOOLS, "docs", "doc", "documentation", "architecture", "design", "ops", "operations", "content")
 """Folders that may hold a source folder, and so are listed."""
 _OWN = frozenset((*_TOOLS, ".memories", ".tours", ".clinerules", "memory-bank"))
 _GROUPS = ("packages", "apps", "services", "libs", "crates", "modules", "plugins")
-_IN_A_PACKAGE = ("AGENTS.md", "CLAUDE.md", "docs", "adr", "runbooks", ".cursor", ".claude")
+_IN_A_PACKAGE = ("AGENTS.md", "CLAUDE.md", "docs", "adr", "runbooks", ".cursor", ".claude", ".tours")
 _USUAL = (
     *_HUBS,
     *(path.rpartition("/")[2] for each in formats.FORMATS for path in (*each.folders, *each.files)),
 )
+_INCLUDERS = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
+_INCLUSION = r"(?<![^\s(*])@([\w.][\w./-]{0,300}\.(?:mdx?|mdc|markdown))\b"
+_MOST_HOPS = 5
 _HUB_DEPTH = 4
 _MOST_PACKAGES = 60
 _CROWD = 500
@@ -67,11 +73,10 @@ class Discovery:
             # Its return must be noticed.
             self.watched.update({} if path is None else {f"{path}/": False})
         elif os.path.isdir(self._root / path):
-            within = formats.of_folder(path)
             folder = f"{path}/".lstrip("/")
-            self._walk(folder, lambda name: formats.of_named(name, source.kind, within), named=True)
+            self._walk(folder, lambda name: formats.of_named(name, source.kind, path), named=True)
         else:
-            self._alone(path, formats.of_named(path, source.kind, None))
+            self._alone(path, formats.of_named(path, source.kind, path))
 
     def usual(self, tracked: Iterable[Row]) -> None:
         self._hub("", self._hub_entries(""))
@@ -81,6 +86,35 @@ class Discovery:
             if name not in self.found and (real := self._document(name)):
                 self._alone(real, formats.BY_NAME[form])
 
+    def included(self) -> None:
+        """Add the documents that rule files take in by `@path`, and those that these take in."""
+        pending = deque((path, form, 0) for path, form in self.found.items() if path.endswith(_INCLUDERS))
+        while pending:
+            path, form, depth = pending.popleft()
+            folder = path.rpartition("/")[0]
+            if not depth:
+                form = form._replace(applies_to=f"/{folder}".partition("/.")[0].lstrip("/"))
+            for name in self._inclusions(path):
+                real = self._document(posixpath.normpath(posixpath.join(folder, name)))
+                if real and real not in self.found and self._is_kept(real):
+                    self._alone(real, form)
+                    pending += [(real, form, depth + 1)] if depth + 1 < _MOST_HOPS else []
+
+    def _inclusions(self, path: str) -> list[str]:
+        try:
+            data = files.read_bytes(self._root / path, limits.MEMORY_BYTES)
+        except OSError:
+            return []
+        text = prose.without_fences(os.fsdecode(data)) if b"@" in data else ""
+        return re.findall(_INCLUSION, re.sub(prose.CODE_SPAN, "", text))[:_CROWD]
+
+    def _is_kept(self, path: str) -> bool:
+        names = path.split("/")
+        return all(
+            self._kept("".join(f"{each}/" for each in names[:n]), [_Entry(name, n + 1 < len(names), False)])
+            for n, name in enumerate(names)
+        )
+
     def _hub(self, folder: str, entries: list[_Entry], depth: int = 0) -> None:
         self.listed.add(folder)
         self.watched.setdefault(folder, False)
@@ -89,9 +123,13 @@ class Discovery:
             path = folder + entry.name
             if not entry.is_folder:
                 self._add(path, entry, formats.of_file(path))
-            elif (inner := self._folder(path, entry)) is None or inner in self.listed:
                 continue
-            elif within := formats.of_folder(path):
+            inner = self._folder(path, entry)
+            if inner and entry.is_link:
+                self._behind_link(entry.name, inner)
+            if inner is None or inner in self.listed:
+                continue
+            if within := formats.of_folder(path):
                 self._source_folder(inner, within)
             elif entry.name.lower() in _HUBS and depth < _HUB_DEPTH:
                 self._hub(inner, self._hub_entries(inner), depth + 1)
@@ -102,6 +140,13 @@ class Discovery:
                 self._package(inner, entry)
         if not folder:
             self._adr_tools()
+
+    def _behind_link(self, name: str, real: str) -> None:
+        """With `.claude -> .agents`, `.agents/rules/` holds Claude's rules."""
+        for form in formats.FORMATS:
+            for below in (each.partition("/")[2] for each in form.folders if each.startswith(f"{name}/")):
+                if (folder := self._real(real + below)) and os.path.isdir(self._root / folder):
+                    self._source_folder(f"{folder}/", form)
 
     def _package(self, folder: str, entry: _Entry) -> None:
         """Look for sources in a package's folder.

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from postil.model.memory import Kind
+from postil.store.files import folders_of
 
 DOCUMENTS = (".md", ".mdx", ".markdown", ".adoc", ".rst", ".md.erb")
 SUFFIX = r"(?:\.html)?\.(?:mdx?|markdown|adoc|rst|html|md\.erb)"
@@ -24,6 +25,8 @@ class Format(NamedTuple):
     """How the path of a file ends that is one wherever it lies."""
     suffixes: tuple[str, ...] = (".md",)
     """Of the files in its folders that count."""
+    applies_to: str = ""
+    """The folder of the rule file that includes it, unless that is the root."""
 
 
 _DECISION_FOLDERS = (
@@ -35,6 +38,7 @@ _DECISION_FOLDERS = (
     ),
 )
 _RUNBOOK_FOLDERS = ("runbooks", "runbook", "run-books", "playbooks")
+_INCIDENT_FOLDERS = ("postmortems", "post-mortems", "incident-reports", "docs/incidents", "ops/incidents")
 
 ADR = Format("adr", "decisions", Kind.DECISION, _DECISION_FOLDERS, (), DOCUMENTS)
 RUNBOOK = Format("runbook", "runbooks", Kind.PLAYBOOK, _RUNBOOK_FOLDERS, ("/RUNBOOK.md",), DOCUMENTS)
@@ -53,6 +57,10 @@ FORMATS = (
     Format(
         "copilot", "rules", Kind.CONVENTION, (".github/instructions",), ("/.github/copilot-instructions.md",)
     ),
+    Format("kiro", "rules", Kind.CONVENTION, (".kiro/steering",)),
+    Format("subagent", "skills", Kind.PLAYBOOK, (".claude/agents", ".cursor/agents", ".github/agents")),
+    Format("solution", "write_ups", Kind.LESSON, ("docs/solutions", "doc/solutions"), (), DOCUMENTS),
+    Format("postmortem", "write_ups", Kind.INCIDENT, _INCIDENT_FOLDERS, (), DOCUMENTS),
     Format("windsurf", "rules", Kind.CONVENTION, (".windsurf/rules",), ("/.windsurfrules",)),
     Format("cline", "rules", Kind.CONVENTION, (".clinerules",), ("/.clinerules",)),
     Format("memory-bank", "notes", Kind.FACT, ("memory-bank",)),
@@ -102,8 +110,18 @@ def series(path: str) -> str:
     return path
 
 
-def of_named(path: str, kind: Kind | None, within: Format | None) -> Format | None:
-    """Return the format of a file that `sources` takes in. Its kind decides where the name does not."""
+def of_named(path: str, kind: Kind | None, top: str) -> Format | None:
+    """Return the format of a file that `sources` takes in, by naming `top` with or without a kind.
+
+    The more specific reader wins: a folder below `top`, then the kind, then a folder that holds `top`.
+    """
+    holders = [(folder, form) for folder in folders_of(path) if (form := of_folder(folder))]
+    below = next((form for folder, form in holders if len(folder) > len(top)), None)
+    if found := below and of_file(path, below):
+        return found
+    around = holders[-1][1] if holders and not below else None
     found = next((each for suffix, each in _BY_SUFFIX.items() if path.endswith(suffix)), None)
-    found = found or of_file(path, _BY_KIND.get(kind or Kind.LESSON) or within or NOTES)
+    found = found or of_file(path, _BY_KIND.get(kind or Kind.LESSON) or around)
+    # In a folder of skills or tours, other documents are those files' own material.
+    found = found or (None if around and len(holders[-1][0]) == len(top) else of_file(path, NOTES))
     return found._replace(kind=kind) if found and kind else found

@@ -8,7 +8,7 @@ from postil.model.anchor import Anchor
 from postil.model.memory import CheckLevel, Memory
 from postil.sources.document import SourceFile
 
-_GLOB_FIELDS = ("globs", "applyto", "paths")
+_GLOB_FIELDS = ("globs", "applyto", "paths", "filematchpattern")
 
 
 def read(source: SourceFile) -> list[Memory]:
@@ -19,6 +19,7 @@ def read(source: SourceFile) -> list[Memory]:
     # Globs start from the folder that holds the tool's own.
     base, hidden, _ = f"/{source.path}".partition("/.")
     base = base.lstrip("/") if hidden else source.folder if whole_folder else ""
+    base = source.format.applies_to or base
     globs = [glob for name in _GLOB_FIELDS for glob in _globs(source.fields.get(name))]
     if base:
         globs = [f"{base}/{glob if '/' in glob else f'**/{glob}'}" for glob in globs] or [f"{base}/**"]

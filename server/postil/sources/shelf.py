@@ -16,7 +16,7 @@ from postil.store.files import Stamp
 from postil.store.scopes import Scopes
 from postil.store.shelf import Listing, Shelf
 
-_VERSION = 5
+_VERSION = 6
 """Raise it whenever a source would be found or read differently."""
 _SETTINGS = (".postil/config.toml", ".adr-dir")
 _SUFFIXES = (*formats.DOCUMENTS, ".mdc", ".gitignore", *formats.ACTIVE_MARKERS)
@@ -46,13 +46,20 @@ class Sources:
 
     def scan(self) -> Listing:
         seen = self._discover()
-        salts = {form: zlib.crc32(f"{form.name} {form.kind}".encode()) for form in set(seen.found.values())}
+        salts = {
+            form: zlib.crc32(f"{form.name} {form.kind} {form.applies_to!a}".encode())
+            for form in set(seen.found.values())
+        }
         stamps = {}
         for name, form in seen.found.items():
             if (stamp := files.stamp(f"{self.folder}/{name}")) is not None:
                 stamps[name] = stamp ^ salts[form]
                 if form.reader == "goldfish" and ("/briefs/" in name or "/plans/" in name):
                     stamps[name] ^= self._markers(name.rsplit("/", 2)[0])
+                elif form.reader == "tours":
+                    from postil.sources.tour_patterns import stamp_of_targets
+
+                    stamps[name] ^= stamp_of_targets(self.folder, name)
         return Listing(stamps, tuple(seen.problems))
 
     def _markers(self, store: str) -> Stamp:
@@ -71,6 +78,7 @@ class Sources:
             git = self._scopes.git
             self.triggers = (str(git.folder / "index"),) if git else ()
             seen.usual(self._tracked.rows(git))
+        seen.included()
         self._seen = seen
         return seen
 

@@ -9,6 +9,7 @@ from postil.markdown import prose
 from postil.model.anchor import Anchor
 from postil.model.memory import CheckLevel, Memory, Sensitivity
 from postil.model.problem import Problem, Severity
+from postil.sources import tour_patterns
 from postil.sources.document import SourceFile
 from postil.sources.sensitivity import stated
 
@@ -39,7 +40,7 @@ def read(source: SourceFile) -> list[Memory]:
                 title=title[:400],
                 body=f"{body}\n",
                 summary=(_text(tour, "description") or None) if number == 1 else None,
-                anchors=_anchors(step, current=not tour.get("ref")),
+                anchors=_anchors(source, step, current=not tour.get("ref")),
                 sensitivity=stated(tour, step) or whole.sensitivity,
                 extra={"tour": name, "step": number},
                 body_line=lines[number - 1] if len(lines) == len(steps) else 1,
@@ -53,9 +54,13 @@ def _text(row: dict[str, Any], name: str) -> str:
     return value.strip() if isinstance(value, str) else ""
 
 
-def _anchors(step: dict[str, Any], *, current: bool) -> tuple[Anchor, ...]:
+def _anchors(source: SourceFile, step: dict[str, Any], *, current: bool) -> tuple[Anchor, ...]:
     """The lines of a tour that was recorded at some `ref` say nothing of the file today."""
-    file, folder = (_text(step, name).removeprefix("./") for name in ("file", "directory"))
+    names = (_text(step, name).removeprefix("./") for name in ("file", "directory"))
+    file, folder = (name and tour_patterns.target(source.root, source.path, name) for name in names)
+    pattern = _text(step, "pattern") if file and not (current and step.get("line")) else ""
+    if pattern and (found := tour_patterns.line_of(source.root, file, pattern)):
+        return (Anchor(f"{file}:{found}"),)
     match step if file and current else None:
         case {"selection": {"start": {"line": int(first)}, "end": {"line": int(last)}}} if 0 < first < last:
             file += f":{first}-{last}"

@@ -13,6 +13,8 @@ def command(invocation: Invocation, words: tuple[str, ...], **flags: Any) -> Non
     """Find memories; with no query, say where you were.
 
     Any text is a query. "Phrases" must match, and tag:, kind:, scope:, status:, topic: and since: filter.
-    `-` reads an error or a stack trace from standard input, and '*' lists.
+    `-` reads an error or a stack trace from standard input, and '*' lists. Commits that match well follow
+    the memories; with --at PATH:LINE, those that changed that line.
     """
-    show_answer(invocation, invocation.workspace.recall(**options_of(invocation, words, flags)))
+    reply = invocation.workspace.recall(commits=True, **options_of(invocation, words, flags))
+    show_answer(invocation, reply, only_commits=flags["history"])

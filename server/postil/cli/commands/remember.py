@@ -32,14 +32,23 @@ from postil.model.memory import Kind, Memory
     help="The memory that it replaces.",
 )
 @click.option("--sensitivity", metavar="LEVEL", help="public, work, confidential or secret. Default: work.")
+@click.option("--from", "commit", metavar="COMMIT", help="Take the text and the anchors from a commit.")
 @click.option("--edit", is_flag=True, help="Then open it in your editor.")
 @invoked
 def command(
-    invocation: Invocation, words: tuple[str, ...], scope: str | None, edit: bool, **fields: Any
+    invocation: Invocation,
+    words: tuple[str, ...],
+    scope: str | None,
+    edit: bool,
+    commit: str | None,
+    **fields: Any,
 ) -> None:
     """Save a new memory, and pin the code that it anchors."""
     fields["anchors"] = [from_here(invocation, at) for each in fields["anchors"] for at in values.texts(each)]
-    hit = invocation.workspace.remember(text_of(words), scope=scope, outline=edit, fields=fields)
+    if commit is not None:
+        hit = invocation.workspace.remember_commit(commit, text_of(words), scope=scope, **fields)
+    else:
+        hit = invocation.workspace.remember(text_of(words), scope=scope, outline=edit, fields=fields)
     if edit:
         hit = edit_in_editor(invocation, hit.memory.file)
     invocation.report(hit.to_json(), lambda: rendering.saved(hit) + _whole_instead(hit.memory))

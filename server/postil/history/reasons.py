@@ -1,0 +1,84 @@
+"""Whether a commit's message gives a reason, and how much it is worth keeping. The words are English."""
+
+import re
+
+from postil.history.log import SWEEP
+from postil.model.commits import Commit
+
+_REFERENCES = re.compile(
+    r"(?im)^\W{0,3}(?:closes?d?|fixe?s?d?|resolves?|refs?|bug|see(?: also)?|url|link|follow-?up|cve|issue|pr"
+    r"|this reverts|related|regression (?:from|since))\b[^\n]{0,25}(?:#\d|://|\b[0-9a-f]{7}|:$).*$|\w+://\S+"
+)
+_QUOTED = re.compile(r"(?ms)^```.*?^```|^(?: {4}|\t|>)[^\n]*")
+_WORDS = re.compile(r"[a-z']+")
+_CAUSES = frozenset(
+    """because since otherwise therefore thus hence avoid avoids prevent prevents cause caused causes causing
+    reason due unless why leads led resulted resulting meant means""".split()
+)
+_SURPRISES = frozenset(
+    """workaround deliberately intentionally purposely unfortunately apparently seems subtle turns wrongly
+    incorrectly accidentally silently assumed assumption must cannot can't never requires guarantee guaranteed
+    invariant quirk contrary despite although though however""".split()
+)
+_FAULTS = frozenset(
+    """bug regression race deadlock crash crashes panic panics hang hangs leak leaks overflow corrupt corruption
+    corrupted vulnerability attacker infinite forever broke breaks broken fail fails failed failure wrong""".split()
+)
+_FIX = re.compile(
+    r"(?i)\b(?:fix\w*|revert|avoid|prevent|don't|do not|never|work ?around|restore|reject|stop)\b"
+)
+_CHORE = re.compile(
+    r"(?i)^(?:docs?|ci|tests?|test\d+|chore|style|build|gha|deps|changelog|readme|release)\b"
+    r"|\b(?:typos?|bump|warnings?|clippy|lint\w*|refactor\w*|clean-?ups?|tidy|rename|simplify|initial)\b"
+)
+_NOT_THE_PRODUCT = re.compile(
+    r"(?i)(?:^|/)(?:tests?|__tests__|specs?|testdata|fixtures|docs?|examples?|locales?|translations)/"
+    r"|(?:^|/)test_|[_.](?:test|spec)\.|\.(?:md|rst|txt|adoc|lock|sum|po|snap)$|-lock\.|(?:^|/)[A-Z-]+$"
+)
+_LEAST_WORDS = 8
+
+
+def is_product(path: str) -> bool:
+    """Say whether a file is neither a test, documentation nor generated."""
+    return _NOT_THE_PRODUCT.search(path) is None
+
+
+def prose_of(commit: Commit) -> str:
+    """Return the body without its lines of references, which explain nothing."""
+    return _REFERENCES.sub("", commit.body).strip()
+
+
+def reason(commit: Commit) -> float:
+    """Rate how clearly a message says why, from 0 to 1. Any real body earns a little."""
+    return _reason(_said(commit)) if commit.body else 0.0
+
+
+def _said(commit: Commit) -> list[str]:
+    return _WORDS.findall(_QUOTED.sub("", prose_of(commit)).lower())
+
+
+def _reason(words: list[str]) -> float:
+    if len(words) < _LEAST_WORDS and _CAUSES.isdisjoint(words):
+        return 0.0
+    said = set(words)
+    signs = min(len(said & _CAUSES), 3) + min(len(said & _SURPRISES), 3) + 0.5 * min(len(said & _FAULTS), 3)
+    return 0.2 + 0.8 * min(signs / 5.5, 1)
+
+
+def merit(commit: Commit) -> float:
+    """Rate a commit as a memory, from 0 to 1: best is a small fix or revert that says why, in a few paragraphs."""
+    if not commit.body or commit.file_count > SWEEP:
+        return 0.0
+    words = _said(commit)
+    if (why := _reason(words)) <= 0.2:
+        return 0.0
+    product = sum(map(is_product, commit.files))
+    length = min(1, 0.5 + len(words) / 80, (200 / len(words)) ** 0.7)
+    focus = min(1, (2 / product) ** 0.5) if product else 0.3
+    kind = (
+        1.0 if commit.reverts or _FIX.search(commit.title) else 0.85 if _FAULTS.intersection(words) else 0.65
+    )
+    is_list = len(re.findall(r"(?m)^ ?[-*] ", commit.body)) > 3
+    return float(
+        why * length * focus * kind * (0.4 if _CHORE.search(commit.title) else 1) * (0.6 if is_list else 1)
+    )

@@ -1,0 +1,187 @@
+"""Finding commits in their index, and telling a good match from one that only shares a word."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from math import log
+from pathlib import Path
+from typing import NamedTuple
+
+import tantivy
+from tantivy import FieldType, Occur, Query
+
+from postil.model.commits import Commit
+from postil.search import analysis
+from postil.search.finder import clamp
+from postil.search.query_terms import QueryTerm
+from postil.search.schema import term
+from postil.search.snapshot import file_sizes, guarded, none_cut_short
+
+_HEAD, _PRESENCE, _REASON = 0.3, 0.6, 0.25
+"""What a word in the title, a word's being there at all, and a stated reason add to a score."""
+_UNKNOWN_WORD = 0.6
+"""A word that no commit has counts as this share of the rarest."""
+_CANDIDATES = 12
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("text", tokenizer_name="whitespace", index_option="freq")
+    builder.add_text_field("head", tokenizer_name="whitespace", index_option="freq")
+    builder.add_text_field("words", tokenizer_name="words", index_option="basic")
+    builder.add_text_field("facet", tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("key", fast=True)
+    builder.add_integer_field("time", fast=True)
+    builder.add_float_field("reason", fast=True)
+    builder.add_float_field("merit", fast=True)
+    builder.add_bytes_field("record", stored=True)
+    return builder.build()
+
+
+SCHEMA = _schema()
+Reaches = Callable[[int], bool]
+"""Says whether the checkout's HEAD reaches the commit of a key."""
+
+
+def key_of(hash: str) -> int:
+    return int(hash[:15], 16)
+
+
+def reverts(hash: str) -> str:
+    """Return the facet of the commits that undo this one, which they may name by seven digits."""
+    return f"reverts:{hash[:7]}"
+
+
+def searched_text(commit: Commit) -> str:
+    """Return what a query is matched with. The source files of a small commit say what its message is about."""
+    code = (each for each in commit.files if commit.file_count <= 5 and not each.endswith(".md"))
+    return " ".join((commit.text, *code))
+
+
+class Within(NamedTuple):
+    """The commits that a search may give."""
+
+    reaches: Reaches
+    path: str | None = None
+    since: int | None = None
+    until: int | None = None
+
+
+class Match(NamedTuple):
+    commit: Commit
+    score: float
+    words: int
+    """How many of the query's words it has."""
+    share: float
+    """Their share of the query, with rare words counting more."""
+    surprise: float
+    """How unlikely chance makes them. Above 1, no commit of this history would have them all by chance."""
+
+
+class CommitSearch:
+    """One state of the index. It is also the vocabulary by which a query's words are completed and corrected."""
+
+    def __init__(self, searcher: tantivy.Searcher, folder: Path) -> None:
+        self._searcher, self._sizes = searcher, file_sizes(folder)
+        self._completed: dict[tuple[str, str], Counter[str]] = {}
+
+    def intact(self) -> bool:
+        return none_cut_short(self._sizes)
+
+    def frequency(self, field: str, term: str) -> int:
+        return self._searcher.doc_freq(field, term)
+
+    def starting_with(self, field: str, prefix: str, limit: int) -> Counter[str]:
+        if (found := self._completed.get((field, prefix))) is None:
+            found = Counter(dict(self._searcher.terms_with_prefix(field, prefix, limit=limit)))
+            if len(prefix) <= 3:
+                self._completed[field, prefix] = found
+        return found.copy()
+
+    def matches(self, sought: Sequence[QueryTerm], within: Within, limit: int) -> Iterator[Match]:
+        """Yield the best matches, somewhat more than `limit` of them, each read only when it is asked for."""
+        size = self._searcher.num_docs
+        with guarded():
+            known = [{t: n for t in word.terms if (n := self.frequency("text", t))} for word in sought]
+            rarities = [
+                _idf(max(each.values()), size) if each else _UNKNOWN_WORD * _idf(1, size) for each in known
+            ]
+            clauses = [q for each in zip(sought, known, rarities, strict=True) for q in self._scored(*each)]
+            query = Query.boolean_query([(Occur.Should, each) for each in clauses])
+            hits = self._reached(query, within, limit + _CANDIDATES) if clauses else []
+            reasons = self._searcher.fast_field_values("reason", [address for _, address in hits])
+        scores = [score * (1 + _REASON * (why or 0)) for (score, _), why in zip(hits, reasons, strict=True)]
+        required = [pair for pair in zip(sought, rarities, strict=True) if pair[0].required]
+        whole = sum(rarity for _, rarity in required) or 1
+        for score, (_, address) in sorted(zip(scores, hits, strict=True), key=lambda each: -each[0]):
+            commit = self._commit(address)
+            terms = set(analysis.terms(searched_text(commit)).split())
+            held = [rarity for word, rarity in required if _holds(terms, word)]
+            yield Match(commit, score, len(held), sum(held) / whole, sum(held) / log(size + 2))
+
+    def ordered(self, field: str, within: Within, limit: int) -> Iterator[tuple[float, Commit]]:
+        """Yield the commits with the greatest `time` or `merit`, each with that value."""
+        with guarded():
+            hits = self._reached(Query.all_query(), within, limit, field)
+            values = self._searcher.fast_field_values(field, [address for _, address in hits])
+        return ((value or 0, self._commit(address)) for value, (_, address) in zip(values, hits, strict=True))
+
+    def reverter(self, commit: Commit, reaches: Reaches) -> str | None:
+        """Return the commit that undid this one, unless that was itself undone."""
+        if not self.frequency("facet", facet := reverts(commit.hash)):
+            return None
+        with guarded():
+            hits = self._reached(Query.term_query(SCHEMA, "facet", facet), Within(reaches), 5)
+        undoing = (
+            each for _, at in hits if commit.hash.startswith((each := self._commit(at)).reverts or "-")
+        )
+        return next((each.hash for each in undoing if not self.reverter(each, reaches)), None)
+
+    def _scored(self, word: QueryTerm, known: dict[str, int], rarity: float) -> Iterator[Query]:
+        def weighted(field: str, term: str, weight: float) -> tuple[Occur, Query]:
+            return Occur.Should, Query.boost_query(Query.term_query(SCHEMA, field, term, "freq"), weight)
+
+        forms = []
+        for each, frequency in known.items():
+            # A rare completion must not outweigh a common one, nor the word that was typed.
+            weight = min(word.terms[each], 1) * rarity / _idf(frequency, self._searcher.num_docs)
+            present = Query.const_score_query(
+                Query.term_query(SCHEMA, "text", each, "basic"), _PRESENCE * rarity * min(word.terms[each], 1)
+            )
+            clauses = [weighted("text", each, weight), weighted("head", each, weight * _HEAD)]
+            forms.append(Query.boolean_query([*clauses, (Occur.Should, present)]))
+        yield from forms if len(forms) < 2 else [Query.disjunction_max_query(forms)]
+        yield from (weighted("text", each, weight)[1] for each, weight in word.parts.items())
+
+    def _reached(
+        self, query: Query, within: Within, limit: int, order: str | None = None
+    ) -> list[tuple[float, tantivy.DocAddress]]:
+        """Search, and go deeper while too many hits belong to other branches or to rewritten history."""
+        filters = [Query.term_query(SCHEMA, "facet", term(f"in:{within.path}"))] if within.path else []
+        if within.since is not None or within.until is not None:
+            until = 1 << 62 if within.until is None else within.until
+            filters.append(Query.range_query(SCHEMA, "time", FieldType.Integer, within.since or 0, until))
+        if filters:
+            required = [query, *(Query.const_score_query(each, 0) for each in filters)]
+            query = Query.boolean_query([(Occur.Must, each) for each in required])
+        searcher, depth = self._searcher, limit
+        while True:
+            hits = searcher.search(query, clamp(depth, searcher), count=False, order_by_field=order).hits
+            keys = searcher.fast_field_values("key", [address for _, address in hits])
+            kept = [hit for hit, key in zip(hits, keys, strict=True) if within.reaches(int(key or 0))]
+            if len(kept) >= limit or len(hits) < depth:
+                return kept[:limit]
+            depth *= 4
+
+    def _commit(self, address: tantivy.DocAddress) -> Commit:
+        with guarded():
+            commit = Commit(*json.loads(bytes(self._searcher.doc(address)["record"][0])))
+        return commit._replace(files=tuple(commit.files))
+
+
+def _holds(terms: set[str], word: QueryTerm) -> bool:
+    return not terms.isdisjoint(word.terms) or (bool(word.parts) and terms.issuperset(word.parts))
+
+
+def _idf(frequency: int, size: int) -> float:
+    return log(1 + (max(size - frequency, 0) + 0.5) / (frequency + 0.5))
