@@ -195,7 +195,7 @@ def test_a_later_process_knows_the_drift_without_parsing(project, code):
 
 @pytest.mark.parametrize("cached", [b"", b"[[1, 2]]", b'{"a": 1}', b"[[[[], 1, 2, 3], {}]]"])
 def test_a_damaged_or_unwritable_cache_costs_nothing(project, cached):
-    file = project.write("cache/drift-2.bin", cached)
+    file = project.write("cache/drift-4.bin", cached)
     for folder in (file.parent, file / "below"):
         code = Code(project.root, folder)
         assert code.judge(code.pin("src/tokens.py#Store")).drift is Drift.INTACT

@@ -2,6 +2,7 @@
 
 import errno
 import shutil
+import threading
 import time
 from datetime import UTC, datetime
 
@@ -252,3 +253,25 @@ def test_a_memory_that_becomes_valid_has_its_drift_at_once(project):
     assert workspace.wait(60) and not listed(workspace)
     moments.append(datetime(2032, 1, 1, tzinfo=UTC))
     assert [hit.drift for hit in workspace.recall("alpha").memories] == ["intact"]
+
+
+def test_folders_that_hold_anchors_cost_no_threads_and_are_all_watched(project):
+    workspace = project.open()
+    for number in range(40):
+        project.write(f"part{number}/deep/a.py", "def f():\n    return 1\n")
+        workspace.remember(f"Part {number}", id=f"m{number}", anchors=f"part{number}/deep/a.py#f")
+    before = threading.active_count()
+    workspace.watch()
+    assert workspace.wait(60)
+    assert threading.active_count() - before < 25
+
+    def drifts():
+        return {hit.memory.id: hit.drift for hit in workspace.drafts.drifted()}
+
+    project.write("part39/deep/a.py", "def f():\n    return 2\n")
+    shutil.rmtree(project.root / "part7")
+    eventually(lambda: drifts() == {"m39": "changed", "m7": "missing"})
+    project.write("part7/deep/a.py", "def f():\n    return 1\n")
+    eventually(lambda: drifts() == {"m39": "changed"})
+    project.write("part7/deep/a.py", "def f():\n    return 3\n")
+    eventually(lambda: drifts() == {"m39": "changed", "m7": "changed"})

@@ -111,6 +111,13 @@ class Checkout:
             raise Unreadable(f"{path} is a binary file")
         return text
 
+    def may_hold(self, path: str, word: str) -> bool:
+        """Say whether a file may hold a word, at a tenth of the cost of decoding it."""
+        with contextlib.suppress(OSError):
+            data = self.read(path) if word and word.isascii() else b"\0"
+            return word.encode() in data or b"\0" in data
+        return True
+
     def read(self, path: str) -> bytes:
         if (real := self._inside(path)) is None:
             raise OSError(errno.EACCES, "it is outside the workspace")
@@ -183,6 +190,9 @@ class Unsaved(Checkout):
 
     def text(self, path: str) -> str:
         return self._texts[path] if path in self._texts else super().text(path)
+
+    def may_hold(self, path: str, word: str) -> bool:
+        return path in self._texts or super().may_hold(path, word)
 
 
 class Commit(Checkout):

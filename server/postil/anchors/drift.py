@@ -51,7 +51,9 @@ class Judge:
         if (verdict := self._verdicts.get(anchor)) and verdict.stamps:
             is_open = _may_have_moved(verdict.finding) or verdict.finding.drift is Drift.UNKNOWN
             is_final = not (follow and is_open) or time.monotonic() < self._rests.get(anchor, 0)
-            if is_final and all(stamp(path) == was for path, was in verdict.stamps.items()):
+            if all(stamp(path) == was for path, was in verdict.stamps.items()) and (
+                is_final or (verdict.searched and verdict.searched == self.pinned_code.state())
+            ):
                 return verdict.finding
         verdict = self._afresh(anchor, follow)
         found = verdict.finding
@@ -65,7 +67,7 @@ class Judge:
         place, moved = self.place(anchor.at), self._last_move(anchor)
         # Stamps are taken before the files are read, so that an edit in between is not missed.
         stamps = {each.path: stamp(each.path) for each in (place, moved) if each and not each.is_glob}
-        found = self.look(anchor, place, None)
+        found, searched = self.look(anchor, place, None), None
         if moved and _may_have_moved(found) and (there := places.moved_to(self.checkout, anchor, moved)):
             found = there if there.drift is Drift.MOVED or not follow else found
         # `app/[id].tsx` reads as a glob once it is gone.
@@ -73,18 +75,19 @@ class Judge:
             from postil.anchors.moves import MoveSearch
             from postil.anchors.statement_moves import StatementSearch
 
-            started = time.thread_time()
+            started, since = time.monotonic(), time.time()
             found = (StatementSearch if anchor.is_statement else MoveSearch)(
                 self.pinned_code, found, place
             ).run()
             if found.moved_to:
                 self._verdicts.put(Verdict(found, {}))
                 return self._afresh(anchor, False)
-            if (cost := time.thread_time() - started) > _COSTLY_SECONDS:
+            if (cost := time.monotonic() - started) > _COSTLY_SECONDS:
                 self._rests[anchor] = time.monotonic() + 50 * cost
+                searched = self.pinned_code.state(settled_before=since)
         if place and place.is_glob and (witness := self._witness(place)):
             stamps = {witness: stamp(witness)}
-        return Verdict(found, stamps)
+        return Verdict(found, stamps, searched)
 
     def _traced(self, found: Finding, pinned: Pinned | None, text: str | None) -> Finding:
         """Say which statement replaced a changed one, by comparing the symbol with what it was."""

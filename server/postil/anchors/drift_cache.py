@@ -14,13 +14,15 @@ _KEPT = 20_000
 class Verdict(NamedTuple):
     finding: Finding
     stamps: dict[str, files.Stamp | None]
+    searched: str | None = None
+    """The state of the whole checkout in which a costly search did not find the code elsewhere."""
 
 
 class DriftCache:
     """A cache: what cannot be loaded or saved is judged again."""
 
     def __init__(self, folder: Path | None) -> None:
-        self._file = folder and CacheFile(folder, "drift", 3)
+        self._file = folder and CacheFile(folder, "drift", 4)
         self._fresh: dict[Anchor, Verdict] = {}
 
     @cached_property
@@ -56,9 +58,9 @@ class DriftCache:
 
 def _row(verdict: Verdict) -> tuple[object, ...]:
     anchor, drift, *rest = verdict.finding
-    return verdict.stamps, tuple(anchor), drift.value, *rest
+    return verdict.stamps, verdict.searched, tuple(anchor), drift.value, *rest
 
 
 def _verdict(row: Any) -> tuple[Anchor, Verdict]:
-    stamps, anchor, drift, *rest = row
-    return Anchor(*anchor), Verdict(Finding(Anchor(*anchor), Drift(drift), *rest), dict(stamps))
+    stamps, searched, anchor, drift, *rest = row
+    return Anchor(*anchor), Verdict(Finding(Anchor(*anchor), Drift(drift), *rest), dict(stamps), searched)

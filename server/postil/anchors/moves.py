@@ -56,7 +56,7 @@ class MoveSearch:
     def _sources(self, paths: Iterable[str], holding: str = "") -> Iterator[Source]:
         for path in paths:
             with contextlib.suppress(Unreadable):
-                if holding in self.checkout.text(path):
+                if self.checkout.may_hold(path, holding) and holding in self.checkout.text(path):
                     yield self.checkout.source(path)
 
     def _others(self) -> list[str]:

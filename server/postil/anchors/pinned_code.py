@@ -1,6 +1,9 @@
 """What git remembers of anchored files. Without git, or past a shallow clone's edge, it knows nothing."""
 
 import contextlib
+import math
+import os
+import time
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,6 +18,7 @@ from postil.model.anchor import Anchor
 from postil.model.errors import Refused
 from postil.store.cache import Memo
 from postil.store.dependencies import is_dependency
+from postil.store.home import digest
 
 _VERSIONS = 60
 """How many of a file's changes are looked through."""
@@ -33,6 +37,7 @@ class PinnedCode:
         self._intact: dict[Anchor, tuple[object, Version | None, Pinned | None]] = {}
         self.bases: list[str] = []
         """Commits to look at although the log does not reach them."""
+        self._uncommitted: tuple[float, list[str]] = 0, []
         self._head = Memo[str | None]()
         # Commits never change, so these hold for good.
         self._settled = lru_cache(maxsize=512)(self._names)
@@ -76,6 +81,26 @@ class PinnedCode:
         if not version.successor or version.successor == self.checkout.commit:
             return None
         return PinnedCode(Commit(self.checkout.root, version.successor), self.texts)
+
+    def state(self, settled_before: float = math.inf) -> str | None:
+        """Return a digest that changes with any commit or uncommitted file, or None if that cannot be known.
+
+        It cannot if a file has changed since `settled_before`. Asking git is costly, so one answer serves a while.
+        """
+        git, until, paths = self.checkout.git, *self._uncommitted
+        if not git or self.checkout.commit:
+            return None
+        if (started := time.monotonic()) > until or settled_before < math.inf:
+            paths = [each for each in git.uncommitted() if not each.startswith(".postil/")]
+            self._uncommitted = started + 10 * (time.monotonic() - started), paths
+        with contextlib.suppress(OSError):
+            if any(
+                os.lstat(git.root / each).st_ctime > settled_before
+                for each in paths
+                if self.checkout.stamp(each)
+            ):
+                return None
+        return digest(ascii([self.tip(), self.bases, [(each, self.checkout.stamp(each)) for each in paths]]))
 
     def changed_since(self, revision: str) -> list[str]:
         git, commit = self.checkout.git, self.checkout.commit

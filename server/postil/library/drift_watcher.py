@@ -18,8 +18,8 @@ from postil.store.git import Git
 _POLL_SECONDS = 1.0
 _SETTLE_SECONDS = 0.1
 """Lets git and formatters finish before their work is judged, and a saved memory be found first."""
-_MOST_FOLDERS = 400
-"""Each watch costs a thread. Past this many folders, anchored files are polled."""
+_REST = 200
+"""A poll that found no change waits so many times its own cost before it looks at everything again."""
 _GIT_FILES = ("HEAD", "packed-refs", "shallow", "index")
 
 
@@ -33,6 +33,8 @@ class DriftWatcher:
         """For each glob of Postil's own memories, one file that it matches."""
         self._awaited: set[Path] = set()
         self._git_prefixes: list[str] = []
+        self._polled: tuple[View | None, list[object], float] = None, [], 0
+        """What the last look at everything saw, and until when a poll may rely on it."""
         self.watcher = Watcher(self._concerns)
         self.ready = threading.Event()
         """Set once the first index is whole and its drift judged."""
@@ -42,9 +44,12 @@ class DriftWatcher:
         library = self._library
         if not all(index.whole for index in library.indexes):
             return None
+        is_early_poll = changes is None and time.monotonic() < self._polled[2]
+        if is_early_poll and self._polled[:2] == (library.latest(), self._stamps()):
+            return _POLL_SECONDS
         if self.ready.is_set():
             time.sleep(_SETTLE_SECONDS)
-        view = library.latest()
+        view, started = library.latest(), time.monotonic()
         superseded = view.versions(library.clock()).superseded
         rows = view.kept(_anchors) if library.root else []
         anchors = {each for key, own, _ in rows if key not in superseded for each in own}
@@ -52,10 +57,9 @@ class DriftWatcher:
         counting = {each for _, own, is_source in rows if not is_source for each in own} & anchors
         awaited = self._find_witnesses(counting, code_changed=changes != set())
         folders = self._folders(anchors)
-        self.watcher.follow(
-            [*self._git_folders(bool(anchors)), *((each, True) for each in awaited - {library.root})],
-            folders if len(folders) <= _MOST_FOLDERS else (),
-        )
+        wanted = [*self._git_folders(bool(anchors)), *((each, True) for each in awaited - {library.root})]
+        self.watcher.follow_code(wanted, library.root or Path(), folders)
+        stamps = self._stamps()
         moved = library.sync_git()
         findings = self._judge(anchors, code_changed=changes != set())
         if anchors:
@@ -65,8 +69,14 @@ class DriftWatcher:
         self.ready.set()
         if moved:
             self._notify()
-        polls = self.watcher.polling or len(folders) > _MOST_FOLDERS or library.root in awaited
-        return _POLL_SECONDS if polls else None
+        self._polled = view, stamps, time.monotonic() + _REST * (time.monotonic() - started)
+        return _POLL_SECONDS if self.watcher.polling or library.root in awaited else None
+
+    def _stamps(self) -> list[object]:
+        """Return what a poll compares: the stamps of git's refs, the awaited folders and any unwatched code."""
+        git = self._library.scopes.git
+        paths = [*self._awaited, *(self._anchored if self.watcher.polling else ())]
+        return [git and (git.stamps(), files.stamp(git.folder / "index")), {*map(files.stamp, paths)}]
 
     def _find_witnesses(self, anchors: set[Anchor], *, code_changed: bool) -> set[Path]:
         """Note a file to watch for each glob, and return the folders in which one that has none may gain one."""

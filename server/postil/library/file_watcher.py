@@ -39,6 +39,8 @@ _REMOVED_FOLDER_SEEMS_A_FILE = sys.platform == "win32"
 if sys.platform == "linux":
     from watchdog.observers.inotify_move_event_grouper import InotifyMoveEventGrouper
 
+    from postil.library.folder_watches import FolderWatches
+
     # By default a file that is moved away holds up all events for half a second, waiting for its other half.
     InotifyMoveEventGrouper.delay = 0.01
 
@@ -50,6 +52,7 @@ class Watcher:
         self._matters = matters
         self._observer = Observer()
         self._watches: dict[tuple[Path, bool], tuple[int | None, ObservedWatch, _Relay]] = {}
+        self._folders = FolderWatches(self.report) if sys.platform == "linux" else None
         self._scheduling, self._stopped = threading.Lock(), False
         self._on_the_way: set[str] = set()
         self._changes: set[Change] = set()
@@ -65,6 +68,21 @@ class Watcher:
         """Watch paths, each with whether its subfolders count, and more folders alone. True if one is new."""
         with self._scheduling:
             return not self._stopped and self._follow(list(wanted), list(shallow))
+
+    def follow_code(self, wanted: list[tuple[Path, bool]], root: Path, folders: set[Path]) -> None:
+        """Follow `wanted`, and any number of folders of `root` at no cost in threads.
+
+        Only Linux needs a watch for each folder. Elsewhere a recursive watch costs no more than a shallow one.
+        """
+        if not self._folders:
+            self.follow([*wanted, (root, True)] if folders else wanted)
+            return
+        self.follow(wanted)
+        with self._scheduling:
+            try:
+                self._folders.follow(set() if self._stopped or self.polling else set(map(str, folders)))
+            except OSError as error:
+                self.polling = error.strerror or str(error)
 
     def _follow(self, wanted: list[tuple[Path, bool]], shallow: list[Path]) -> bool:
         targets = {(path, deep and path.is_dir()) for path, deep in wanted if os.path.exists(path)}
@@ -123,6 +141,8 @@ class Watcher:
         with self._scheduling:
             self._stopped = True
             self._observer.stop()
+            if self._folders:
+                self._folders.follow(set())
 
     def report(self, path: str, is_folder: bool, gone: bool) -> None:
         on_the_way = path in self._on_the_way
