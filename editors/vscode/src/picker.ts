@@ -7,7 +7,7 @@ import { type Page, rendered } from "./page";
 import { currentFile } from "./place";
 import { showSteadily } from "./prompts";
 import { type Found, reference, type Row, type Search } from "./protocol";
-import { type Item, itemsOf, note, tally } from "./results";
+import { acts, type Item, itemsOf, note, tally } from "./results";
 import type { Server } from "./server";
 
 const LIMIT = 40;
@@ -57,7 +57,8 @@ export class Picker {
         let items: Item[];
         try {
           const question = { ...place, ...filter, ...asked };
-          found = await this.server.ask("recall", { ...question, limit, budget: 0, offers: true });
+          const fold = limit === LIMIT;
+          found = await this.server.ask("recall", { ...question, limit, budget: 0, offers: true, fold });
           items = itemsOf(found, question);
         } catch (error) {
           if (error instanceof Reported) list.hide();
@@ -65,7 +66,10 @@ export class Picker {
         }
         // Setting the same items again would lose the person's place in the list.
         const drawn = JSON.stringify([query, items]);
-        if (drawn !== shown) list.items = items;
+        if (drawn !== shown) {
+          list.items = items;
+          if (found?.notice && found.memories.length) list.activeItems = items.filter(acts).slice(0, 1);
+        }
         shown = drawn;
         list.title = inert(found?.total_matches ? `${title} · ${tally(found)}` : title);
       }
@@ -107,7 +111,7 @@ export class Picker {
         // Enter may come before the results for what was typed.
         const before = list.items;
         await searching;
-        const [item] = list.items === before ? list.selectedItems : list.items;
+        const [item] = list.items === before ? list.selectedItems : list.items.filter(acts);
         if (item?.row) resolve(item.row);
         else if (item?.more) await lengthen(list.items.indexOf(item));
         else if (item?.query) {

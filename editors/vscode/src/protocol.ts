@@ -64,6 +64,10 @@ export interface Found {
   total_matches: number;
   problems: { path: string; message: string }[];
   indexing?: boolean;
+  /** What to say above the rows. */
+  notice?: string;
+  /** How many memories that only share words with an error were left out. */
+  folded?: number;
   offers?: { label: string; description: string; query: string }[];
 }
 
@@ -151,7 +155,7 @@ export interface Status {
 
 /** Each command's argument and result. */
 export interface Commands {
-  recall: [Search & { limit: number; budget: 0; offers?: boolean }, Found];
+  recall: [Search & { limit: number; budget: 0; offers?: boolean; fold?: boolean }, Found];
   show: [Reference | Place, Shown];
   open: [Reference & { show: false }, { uri: string }];
   resume: [Place & { checkpoints?: number }, Served];

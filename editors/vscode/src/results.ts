@@ -5,6 +5,7 @@ import { badges, icon } from "./looks";
 import { count, inert } from "./messages";
 import type { Found, Row, Search } from "./protocol";
 
+const ONCE_SOLVED = "Once you have solved it, use Postil: Remember This";
 const BESIDE = { iconPath: new ThemeIcon("split-horizontal"), tooltip: "Open to the Side" };
 
 export interface Item extends QuickPickItem {
@@ -25,9 +26,19 @@ export function itemsOf(found: Found, asked: Search): Item[] {
   const left = found.total_matches - found.memories.length;
   if (left > 0)
     items.push({ ...note("ellipsis", "Show more"), description: `${left} not shown`, more: true });
+  if (found.folded) {
+    const others = count(found.folded, "memory that only shares words", "memories that only share words");
+    items.push({ ...note("chevron-right", `Show ${others}`), more: true });
+  }
+  if (found.notice) items.unshift(note("info", found.notice, asked.raw ? ONCE_SOLVED : undefined));
   if (found.indexing) items.push(note("sync~spin", "Still indexing: more may come"));
   else if (!items.length && !offers.length) items.push(note("info", nothingFound(asked)));
   return [...offers, ...items, ...found.problems.map(({ path, message }) => note("warning", message, path))];
+}
+
+/** Whether choosing it does anything. */
+export function acts({ row, query, more }: Item): boolean {
+  return Boolean(row ?? query ?? more);
 }
 
 function memoryItem(row: Row): Item {
@@ -42,9 +53,8 @@ function memoryItem(row: Row): Item {
   };
 }
 
-function nothingFound({ here, raw, query }: Search): string {
+function nothingFound({ here, query }: Search): string {
   if (here) return query ? "No memory about this code matches" : "No memory is about this code";
-  if (raw) return "No memory explains this. Once you have solved it, use Postil: Remember This";
   return query === "*" ? "Nothing here yet. Save a memory with Postil: Remember This" : "No memory matches";
 }
 

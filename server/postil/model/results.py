@@ -1,7 +1,7 @@
 """What recall answers, and its one JSON shape."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
@@ -284,8 +284,19 @@ class Recall:
     workspaces: tuple[WorkspaceCount, ...] | None = None
     explained: bool | None = None
     """Whether any memory explains the error. None unless the query is `raw`."""
+    phrase_note: str | None = None
+    """Of the notes, the one that says that a phrase matched nothing."""
     history: tuple[Commit, ...] | None = None
     """Commits that match. They are not memories, and no count includes them."""
+
+    def explaining(self) -> tuple["Recall", int]:
+        """Return an error's answer without the memories that only share words with it, and their number."""
+        hits = tuple(hit for hit in self.memories if hit.explains)
+        if self.explained is None or (self.explained and len(hits) == len(self.memories)):
+            return self, 0  # Those that explain come first, so more of them may have been left out.
+        return replace(self, memories=hits, total_matches=len(hits), omitted=0), self.total_matches - len(
+            hits
+        )
 
     def to_json(self) -> dict[str, Any]:
         reply: dict[str, Any] = {"query": self.query}

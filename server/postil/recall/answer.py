@@ -51,13 +51,13 @@ def answer(places: Sequence[SearchedWorkspace], query: Query, *, everything: boo
     sought = None if query.is_listing else _sought(query, places[0].finder)
     # No reply within the budget could hold more than this.
     limit = min(limit, tokens // budget.SMALLEST_HIT) if tokens else limit
-    notes: list[str | None] = []
+    note = None
 
     def count(phrases: list[str]) -> int:
         return sum(matches(place, query, sought, phrases, 1).total for place in places)
 
     if phrases and not count(phrases) and (without := count([])):
-        notes.append(_phrase_note(phrases, without, query.loosen))
+        note = _phrase_note(phrases, without, query.loosen)
         phrases = [] if query.loosen else phrases
     depth = max(ranking.REORDERED, limit + _PROBLEMS)
     while True:
@@ -81,7 +81,8 @@ def answer(places: Sequence[SearchedWorkspace], query: Query, *, everything: boo
         omitted=total - collapsed - len(hits),
         duplicates_collapsed=collapsed,
         versions_collapsed=sum(each.versions_collapsed for each in found),
-        notes=tuple(filter(None, dict.fromkeys([*notes, *(each.note for each in found)]))),
+        notes=tuple(filter(None, dict.fromkeys([note, *(each.note for each in found)]))),
+        phrase_note=note,
         explained=any(each.matched_by for each in distinct) if query.raw else None,
         workspaces=workspace_counts(places, query, [each.total for each in found]),
     )
@@ -99,7 +100,7 @@ def _sought(query: Query, finder: Finder) -> list[QueryTerm]:
 def _phrase_note(phrases: Sequence[str], without: int, shown: bool) -> str:
     lacking = "No memory has " + " and ".join(f'"{one_line(each[:60])}"' for each in phrases[:3])
     if shown:
-        return f"{lacking} as a phrase. These match without the quotation marks."
+        return f"{lacking} as a phrase. These match its words."
     return f"{lacking} as a phrase. Without the quotation marks, {without:,} would match."
 
 

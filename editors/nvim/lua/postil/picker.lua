@@ -54,7 +54,7 @@ local function layout()
 end
 
 function Picker:text()
-  local text = table.concat(vim.api.nvim_buf_get_lines(self.buffers.prompt, 0, -1, false), " ")
+  local text = table.concat(vim.api.nvim_buf_get_lines(self.buffers.prompt, 0, -1, false), "\n")
   return (text:gsub("^%s+", "")) -- A space at the end says that a filter is finished.
 end
 
@@ -121,6 +121,10 @@ local function rows_of(reply)
   if left > 0 then
     table.insert(rows, { label = "Show more", badges = { ("%d not shown"):format(left) }, more = true })
   end
+  if reply.folded then
+    local label = ("Show %d that only share%s words"):format(reply.folded, reply.folded > 1 and "" or "s")
+    table.insert(rows, { label = label, badges = {}, more = true })
+  end
   return rows
 end
 
@@ -149,11 +153,11 @@ function Picker:search(again)
   end
   local typed = query ~= "" and { query = query, raw = false } or {}
   self.limit = again and self.limit or LIMIT
-  local usual = { query = "*", limit = self.limit, budget = 0, offers = true }
+  local usual = { query = "*", limit = self.limit, budget = 0, offers = true, fold = self.limit == LIMIT }
   local argument = vim.tbl_extend("keep", typed, options.search, usual)
   self.query, self.asked = query, self.asked + 1
   local number = self.asked
-  local function answered(rows, note, empty)
+  local function answered(rows, note, empty, notice)
     if self.closed or number ~= self.asked then
       return
     elseif #rows == 0 and options.suggestion then
@@ -166,13 +170,16 @@ function Picker:search(again)
       self.index = row.ref and row.ref == kept.ref and index or self.index
     end
     self:annotate(note)
+    local bar = notice and #rows > 0 and "%#PostilDrift# " .. notice:gsub("%%", "%%%%") .. "%<" or ""
+    vim.wo[self.windows.list].winbar = bar
     self:draw(empty)
     local pending = self.pending
     self.pending = nil
     return pending and pending()
   end
   server.ask("recall", argument, function(reply)
-    answered(rows_of(reply), summary(reply), reply.indexing and "Indexing…" or "No memory matches.")
+    local empty = reply.indexing and "Indexing…" or reply.notice or "No memory matches."
+    answered(rows_of(reply), summary(reply), empty, reply.notice)
   end, function(message)
     answered({}, "", (message:gsub("\n", " ")))
   end)

@@ -22,7 +22,7 @@ def _recalled(call: Call, **defaults: Any) -> tuple[Recall, bool]:
     """The answer, and whether it comes from several folders."""
     own, *others = server.folders.beside(call.owner if call.get("here", bool) else call.project)
     options = defaults | {
-        key: value for key, value in call.options.items() if key not in ("here", "title", "offers")
+        key: value for key, value in call.options.items() if key not in ("here", "title", "offers", "fold")
     }
     if clash := options.keys() & {"beside", "record", "label"}:
         raise BadCall(f"'{min(clash)}' is not an option of recall.")
@@ -53,18 +53,30 @@ def _offers(call: Call) -> list[Row]:
 def recall(call: Call) -> Row:
     """A budget bounds the whole reply, so a row's additions come only where it is lifted."""
     offers = _offers(call) if call.get("offers", bool) else None
-    reply, several = _recalled(call)
+    reply, several = _recalled(call, loosen=offers is not None)
+    folded = 0
+    if call.get("fold", bool):
+        reply, folded = reply.explaining()
     data = reply.to_json() | ({} if offers is None else {"offers": offers})
+    more = {"folded": folded, "notice": offers is not None and _notice(reply)}
+    data |= {name: value for name, value in more.items() if value}
     several = several or reply.workspaces is not None
     if call.options.get("budget") == 0:
         for row, hit in zip(data["memories"], reply.memories, strict=True):
             row |= rows.additions(hit, several)
+            if reply.explained is not None and not hit.explains:
+                row["badges"].insert(0, "only shares words")
     return data
+
+
+def _notice(reply: Recall) -> str | None:
+    """Return what a picker must say above its rows, lest they be taken for what was asked."""
+    return "No memory explains this" if reply.explained is False and not reply.indexing else reply.phrase_note
 
 
 @command("postil.choose")
 def choose(call: Call) -> None:
-    hits = _recalled(call, query="*", limit=_CHOICES, budget=0)[0].memories
+    hits = _recalled(call, query="*", limit=_CHOICES, budget=0, loosen=True)[0].memories
     choices = {notice(f"{number}. {rows.label(hit.memory, 60)}"): hit for number, hit in enumerate(hits, 1)}
 
     def chosen(answer: Future[types.MessageActionItem | None]) -> None:
