@@ -267,16 +267,23 @@ class Workspace:
         return forget_all(self.library, references, purge=purge)
 
     def editable(self, reference: str) -> str:
-        """The file to open in an editor. Raises Refused for a source's or a team's memory."""
+        """The file to open in an editor. Saving a team's makes a draft. Raises Refused for a source's."""
         memory = self.get(reference)
         self.library.scopes.locate(memory)
         return memory.file
 
     def forget(self, reference: str, *, purge: bool = False, revision: str | None = None) -> Memory:
-        """Move a memory to the trash; with `purge`, leave no trace of it in the trash or the index."""
+        """Move a memory to the trash; with `purge`, leave no trace of it in the trash or the index.
+
+        Of a team's memory, this drafts its retirement, and `purge` erases only your drafts.
+        """
         from postil.authoring.forget import Forgetter
 
-        return Forgetter(self.library).forget(reference, purge=purge, revision=revision)
+        forgetter = Forgetter(self.library)
+        memory, is_live = forgetter.meant(reference, purge=purge)
+        if is_live and memory.scope is Scope.TEAM:
+            return self.teams.versions.forget(memory, purge=purge, revision=revision)
+        return forgetter.forget(reference, purge=purge, revision=revision)
 
     def aftermath(self, reference: str, *, purge: bool = False) -> "Aftermath":
         """What `forget` would do to other memories: those that would be in force again, and the links to it."""
@@ -292,7 +299,8 @@ class Workspace:
     def restore(self, reference: str) -> Hit:
         from postil.authoring.forget import Forgetter
 
-        return self._written(Forgetter(self.library).restore(reference))
+        retired = self.library.scopes.teams().folders and self.teams.versions.take_back_retirement(reference)
+        return self._written(retired or Forgetter(self.library).restore(reference))
 
     def checkpoint(
         self,

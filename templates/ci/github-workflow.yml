@@ -14,7 +14,8 @@ jobs:
     timeout-minutes: 10
     env:
       # A pull request is checked out as a merge, whose first parent is the target branch.
-      BASE: ${{ github.event.merge_group.base_sha || 'HEAD^1' }}
+      # A merge queue is compared with that branch too, so that what an earlier entry broke is no old drift.
+      BASE: ${{ github.event.merge_group.base_ref || 'HEAD^1' }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -28,7 +29,7 @@ jobs:
         run: |
           python -m pip install "{{install}}"
       - name: Check the memories
-        run: postil check --base "$BASE" --format github
+        run: postil check --base "${BASE#refs/heads/}" --format github
       - name: Write the reviewer's summary
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
-        run: postil check --base "$BASE" --format markdown >> "$GITHUB_STEP_SUMMARY" || true
+        run: postil check --base "${BASE#refs/heads/}" --format markdown >> "$GITHUB_STEP_SUMMARY" || true

@@ -18,8 +18,10 @@ class TeamRepository(Project):
         self.commit()
         self.git("push", "-q", "origin", self.branch)
 
-    def merge(self, branch):
+    def merge(self, branch, squash=False):
         """What accepting a pull request does."""
         self.git("fetch", "-q", "origin")
-        self.git("merge", "-q", "--no-ff", "-m", "Merge", f"origin/{branch}")
+        self.git("merge", "-q", *(["--squash"] if squash else ["--no-ff", "-m", "Merge"]), f"origin/{branch}")
+        if squash:
+            self.commit("Squashed")
         self.git("push", "-q", "origin", self.branch)

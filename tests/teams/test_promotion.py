@@ -6,14 +6,8 @@ import pytest
 from postil.model.caller import Caller, Trust
 from postil.model.errors import BadCall, Denied, Refused
 from tests.project import Project
-from tests.teams.team import TeamRepository
 
 NOTE = b"---\r\nid: note\r\ntags: [b, a] # keep\r\n---\r\n# Warm the cache\r\n\r\nBefore traffic.\r\n"
-
-
-@pytest.fixture
-def team(tmp_path):
-    return TeamRepository(tmp_path)
 
 
 @pytest.fixture
@@ -54,7 +48,7 @@ def test_from_a_private_note_to_a_second_users_recall(project, team, tmp_path):
     (hit,) = recalled()
     assert (hit["id"], hit["scope"], hit["review"]) == (note["id"], "team", "merged")
     project.run("team", "sync")
-    assert "has this memory already" in project.run("promote", note["id"], "--to", "team", status=1).stderr
+    assert "no draft of it" in project.run("promote", note["id"], "--to", "team", status=1).stderr
 
 
 def test_to_the_project_the_file_moves_as_it_is(project, mine):
@@ -82,7 +76,7 @@ def test_nothing_in_the_project_is_overwritten(project, mine):
 def test_a_proposal_is_one_commit_and_leaves_no_worktree(workspace, team, mine):
     original = mine.write("lessons/warm.md", NOTE)
     first, second = workspace.teams.promote("note", "team"), workspace.teams.promote("note", "team")
-    assert (first.branch, second.branch) == ("postil/warm-the-cache", "postil/warm-the-cache-2")
+    assert (first.branch, second.branch) == ("postil/warm-the-cache", "postil/warm-the-cache")
     clone = Project(Path(first.repository))
     log = clone.git("log", "--format=%an: %s", "--name-status", f"origin/main..{first.branch}")
     assert log == "Test: Add lesson: Warm the cache\n\nA\t.postil/lessons/warm.md"
@@ -109,7 +103,7 @@ def test_a_files_name_alone_replaces_nothing(workspace, team, mine, name):
         workspace.teams.promote(f"user:{name}", "team")
     assert branches(team, workspace.teams.list()[0].repository) == []
     mine.write(f"{name}.md", f"---\nid: {name}\n---\nMy own notes.")
-    assert workspace.teams.promote(f"user:{name}", "team").replaces
+    assert workspace.teams.promote(f"user:{name}", "team", force=True).replaces
 
 
 @pytest.mark.parametrize("scope", ["user", "private"])

@@ -18,11 +18,6 @@ SERVED = {"deploy", "instructions"}
 
 
 @pytest.fixture
-def team(tmp_path):
-    return TeamRepository(tmp_path)
-
-
-@pytest.fixture
 def teams(project, team):
     project.commit()
     made = project.open().teams
@@ -185,19 +180,16 @@ def test_a_folder_outside_git_is_read_in_place_until_it_is_in_git(project, tmp_p
     assert served(project) == {"one", "two"}
 
 
-def test_edits_to_the_copy_are_never_served_and_never_lost(project, teams):
+def test_commits_in_the_copy_are_never_served_and_never_lost(project, teams):
     clone = Project(Path(teams.list()[0].repository))
     clone.memory("playbooks/deploy", "Edited by hand.\n", id="deploy")
     clone.commit()
     clone.memory("instructions", "Edited by hand.\n")
-    clone.memory("new", "Edited by hand.\n")
-    reply = project.open().recall("edited by hand")
-    assert reply.memories == () and "postil team sync platform" in reply.problems[0].message
-    with pytest.raises(Refused, match="not as the team reviewed it"):
-        instructions(project)
+    assert project.open(caller=Caller(agent=True)).recall("edited by hand").memories == ()
     assert "kept on the branch postil/edits" in project.run("team", "sync").stderr
     assert served(project) == SERVED
-    assert len(clone.git("grep", "-l", "Edited by hand", "postil/edits").split()) == 3
+    assert clone.git("grep", "-l", "Edited by hand", "postil/edits").endswith("deploy.md")
+    assert [each.memory.id for each in teams.versions.drafts()] == ["instructions"]
 
 
 def test_line_end_settings_and_the_repositorys_hooks_have_no_effect(project, team):
@@ -282,7 +274,7 @@ def test_a_diverged_remote_loses_nothing(project, team, teams):
     assert team.git("-C", old.repository, "rev-parse", *forced.kept) == old.commit
 
 
-@pytest.mark.parametrize("lost", ["", "clone", "copy.json", "blobs"])
+@pytest.mark.parametrize("lost", ["", "clone", "copy.json", "clone/.git"])
 def test_a_lost_copy_fails_the_layer_until_a_sync(project, teams, lost):
     path = project.home / "teams/platform" / lost
     shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 from postil.library.incremental import IncrementalCache
 from postil.library.snippet import snippet_of
+from postil.library.team_versions import standing
 from postil.library.view import View
 from postil.model import limits
 from postil.model.anchor import Anchor, Drift, Finding
@@ -57,6 +58,7 @@ class Library:
         self._common = common
         self._lent = WeakValueDictionary[str, Index]()
         self.scopes, self.caller, self.clock, self.progress = scopes, caller, clock, progress
+        scopes.drafts = caller.is_owner and not (caller.agent or caller.remote)
         self.root = scopes.root
         self.name = self.root.name if self.root else None
         self.ledger = Ledger(scopes)
@@ -64,6 +66,7 @@ class Library:
         """Whether a watcher keeps it current, so that a question need not look at the disk."""
         self.on_change: Callable[[], None] = lambda: None
         self.notes: tuple[str, ...] = ()
+        self._old_copies: tuple[tuple[Path, str], ...] = ()
         self.polling_note: str | None = None
         self._indexes: dict[str, Index] = {}
         self._lent_facts = WeakValueDictionary[Path, GitFactsCache]()
@@ -134,7 +137,8 @@ class Library:
             message = "The workspace has been moved or deleted. Open it at its new place."
             problems += (Problem(str(self.root), 1, Severity.ERROR, "workspace", message),)
         self._problems = problems if caller.is_owner else ()
-        self.notes = teams.notes if self.root else (NO_WORKSPACE,)
+        self.notes = teams.notes if self.root or teams.folders else (NO_WORKSPACE,)
+        self._old_copies = teams.old
 
     def _index_of(self, shelf: Shelf) -> Index:
         """Return a shelf's index: one for all the libraries that have this one in common. The lock is held."""
@@ -301,6 +305,8 @@ class Library:
         present, memory = self.clock(), view.dated(memory)
         versions = view.versions(present)
         successor = versions.successor(memory)
+        twin, team_change = standing(self.scopes, view, memory)
+        ages = (age for clone, age in self._old_copies if memory.file.startswith(f"{clone}{os.sep}"))
         return Hit(
             memory,
             workspace=self.name,
@@ -311,6 +317,9 @@ class Library:
             superseded_by=successor.id if successor else None,
             would_replace=tuple(versions.proposals.get(key_of(memory), ())) if versions.proposals else (),
             out_of_force=why_out_of_force(memory, successor, present),
+            twin=twin,
+            team_change=team_change,
+            old_copy=next(ages, None),
             detail=detail,
             root=self.root,
         )

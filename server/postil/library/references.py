@@ -32,6 +32,14 @@ def nearest_first(origin: Memory, named: Iterable[Memory]) -> list[Memory]:
     return [each for each in found if each.package == origin.package] or found
 
 
+def is_twin(mine: Memory, theirs: Memory) -> bool:
+    """Say whether a memory is a copy of a team's in another scope. A file's name alone may be a coincidence."""
+    if mine.id != theirs.id or mine.source or mine.scope is Scope.TEAM or theirs.scope is not Scope.TEAM:
+        return False
+    is_named_so = f"/{names.folded_path(mine.path)}".endswith(f"/{names.folded_path(mine.id)}")
+    return not is_named_so or mine.title == theirs.title
+
+
 class Name:
     def __init__(self, text: str, root: Path | str | None = None) -> None:
         self.text = text
@@ -102,9 +110,15 @@ class Name:
         named.sort(key=lambda each: (-len(os.path.commonpath([each.path, origin.path])), each.path))
         return named[:1]
 
-    def only(self, memories: Iterable[Memory]) -> Memory:
-        """Return the one memory of this name. Raises NotFound or Refused."""
+    def only(self, memories: Iterable[Memory], *, reviewed: bool = False) -> Memory:
+        """Return the one memory of this name. Raises NotFound or Refused.
+
+        Of a team's memory and a twin of it, the twin is meant, unless only `reviewed` text may be.
+        """
         named = self.among(memories)
+        pairs = [(mine, theirs) for theirs in named if theirs.scope is Scope.TEAM for mine in named]
+        passed_over = [pair[not reviewed] for pair in pairs if is_twin(*pair)]
+        named = [each for each in named if each not in passed_over]
         if not named:
             raise NotFound(
                 f"No memory is called '{self.text[:200]}'. Give an id, scope:id, a file name or a path; "

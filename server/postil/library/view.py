@@ -12,7 +12,7 @@ from postil.library.incremental import Derived, IncrementalCache
 from postil.library.references import Directory, Name, keys_of
 from postil.library.versions import Chains, Versions, successions
 from postil.model.in_force import why_out_of_force
-from postil.model.memory import Memory
+from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem
 from postil.model.results import Review
 from postil.search import conditions
@@ -21,6 +21,7 @@ from postil.search.schema import Facet, Flag
 from postil.search.snapshot import Snapshot
 from postil.sources.formats import ADR
 from postil.store.git_facts import GitFactsCache
+from postil.store.team_copy import ASIDE, shows_drafts
 
 T = TypeVar("T")
 
@@ -42,6 +43,7 @@ class View:
         self.finder = Finder(snapshots)
         self._git_facts, self._facts = all_git_facts, [git_facts.facts for git_facts in all_git_facts]
         self._problems = problems
+        self.team_folders = [each.shelf for each in snapshots if each.shelf.scope is Scope.TEAM]
         self._windows: tuple[datetime, bool] | None = None
         self._incremental, self._results = incremental, dict[object, object]()
 
@@ -66,7 +68,7 @@ class View:
     def find(self, reference: str) -> Memory:
         """The one memory of that name. Raises NotFound, or Refused if there are several."""
         name = Name(reference, self.root)
-        return name.only(self.candidates([name]))
+        return name.only(self.candidates([name]), reviewed=not any(map(shows_drafts, self.team_folders)))
 
     def linked(self, target: str, origin: Memory | None = None) -> list[Memory]:
         """The memories that an id, a file's name or a path means in `origin`."""
@@ -107,7 +109,7 @@ class View:
     def _in_git(self, memory: Memory) -> tuple[GitFactsCache, str] | None:
         for git_facts in self._git_facts if memory.scope.reach else ():
             if (path := git_facts.path_of(memory.file)) is not None:
-                return git_facts, path
+                return git_facts, path.replace(f"/{ASIDE}/", "/")
         return None
 
     def dated(self, memory: Memory) -> Memory:
@@ -141,6 +143,8 @@ class View:
 
     def review(self, memory: Memory) -> Review | None:
         tracked = self._in_git(memory)
+        if tracked and memory.scope is Scope.TEAM:  # The copy's own list has told the two apart.
+            return Review.UNCOMMITTED if memory.draft else Review.MERGED
         return tracked[0].review(tracked[1], memory.revision) if tracked else None
 
     @cached_property

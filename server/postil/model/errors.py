@@ -31,6 +31,12 @@ class Conflict(Refused):
     code = "conflict"
 
 
+class Unseen(Refused):
+    """A proposal would undo something of the team's that its author may not have seen. A person may insist."""
+
+    code = "unseen"
+
+
 class Duplicate(Refused):
     """A memory that says nearly the same exists already."""
 

@@ -97,6 +97,16 @@ class State(StrEnum):
     BLOCKED = "blocked"
 
 
+class TeamChange(StrEnum):
+    """What a team has done to its own memory since your version of it began."""
+
+    CHANGED = "changed"
+    RETIRED = "retired"
+    DELETED = "deleted"
+    DIFFERENT = "different"
+    """The texts differ, and it is not known who has changed what."""
+
+
 class GitState(NamedTuple):
     """Where the work stood when a checkpoint was saved."""
 
@@ -173,6 +183,10 @@ class Memory:
     """The line of the file on which `body` starts."""
     conflicted: bool = False
     problems: tuple[Problem, ...] = ()
+    draft: bool = False
+    """It is your own unreviewed version of a team's memory, and stands in its place."""
+    team_change: str | None = None
+    """Of a draft: a `TeamChange`, if there is one."""
 
     def __repr__(self) -> str:
         return f"Memory({self.scope}:{self.id}, {self.title!r})"
@@ -254,7 +268,7 @@ class Memory:
         }
 
 
-_INNER = frozenset({"file", "problems", "body_line", "replaced_by", "conflicted"})
+_INNER = frozenset({"file", "problems", "body_line", "replaced_by", "conflicted", "draft", "team_change"})
 
 
 def plain(value: Any) -> Any:

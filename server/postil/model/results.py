@@ -95,6 +95,12 @@ class Hit:
     matched_by: MatchedBy | None = None
     mentioned: bool = False
     """It is not anchored at the code that was asked about, but names it. The snippet is that paragraph."""
+    twin: bool = False
+    """It is your own copy, in another scope, of a team's memory."""
+    team_change: str | None = None
+    """Of a draft or a twin: a `TeamChange`, if there is one."""
+    old_copy: str | None = None
+    """The age of the team's copy that it comes from, if that is old or could not be renewed."""
 
     def __repr__(self) -> str:
         return f"Hit({self.memory!r}, drift={self.drift})"
@@ -127,6 +133,10 @@ class Hit:
         optional: dict[str, Any] = {
             "explains": self.explains,
             "matched_by": plain(self.matched_by),
+            "draft": memory.draft,
+            "twin": self.twin,
+            "team_change": plain(self.team_change),
+            "old_copy": self.old_copy,
             "source": memory.source,
             "out_of_force": self.out_of_force,
             "mentioned": self.mentioned,

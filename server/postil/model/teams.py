@@ -1,10 +1,52 @@
 """What `postil team` and `postil promote` report."""
 
+from enum import StrEnum
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from postil.model.memory import Scope
+from postil.model.escape import command
+from postil.model.memory import Memory, Scope
 
 TEAM_NAME = r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)$)[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
+
+
+def next_step(memory: Memory) -> str:
+    """Say what can be done with a draft that was just written. For any other memory, nothing."""
+    if not memory.draft:
+        return ""
+    propose = command("postil", "promote", memory.ref, to="team")
+    discard = command("postil", "edit", memory.ref, discard=True)
+    return (
+        f"That is your draft, which only you see. Propose it with `{propose}`, or drop it with `{discard}`."
+    )
+
+
+class Host(StrEnum):
+    """A git host whose CI Postil writes files for."""
+
+    GITHUB = "github"
+    GITLAB = "gitlab"
+
+
+class Scaffold(NamedTuple):
+    """What `postil team init` wrote, and what is left for a person to do."""
+
+    written: list[Path]
+    notes: list[str]
+
+
+class Outcome(NamedTuple):
+    """What became of your version of a team's memory."""
+
+    id: str
+    title: str
+    path: str
+    message: str
+    conflict: int | None = None
+    """The line of the first conflict that a merge has left to settle."""
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
 
 
 class TeamStatus(NamedTuple):
@@ -30,9 +72,11 @@ class TeamStatus(NamedTuple):
     changed: bool = False
     kept: tuple[str, ...] = ()
     """Branches of the clone that this sync made, so as to lose nothing."""
+    notes: tuple[str, ...] = ()
+    """What this sync did with your drafts and twins, and which of them need a look."""
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"kept": [*self.kept]}
+        return self._asdict() | {"kept": [*self.kept], "notes": [*self.notes]}
 
 
 class Promotion(NamedTuple):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from postil.library import team_versions
 from postil.library.library import Library
 from postil.library.references import Name
 from postil.library.view import View
@@ -298,8 +299,9 @@ class Runs:
         record.drop(self._keeper.now())
 
     def _warning(self, view: View, playbook: Memory) -> str | None:
-        hit, warnings = self._library.hit(view, playbook), []
-        if hit.review in (Review.PROPOSED, Review.UNCOMMITTED):
+        hit = self._library.hit(view, playbook)
+        warnings = list(team_versions.warnings(hit))
+        if hit.review in (Review.PROPOSED, Review.UNCOMMITTED) and not playbook.draft:
             why = "has uncommitted changes" if hit.review is Review.UNCOMMITTED else "is not merged"
             warnings.append(
                 f"This playbook differs from the default branch's: it {why}, so it may be unreviewed."

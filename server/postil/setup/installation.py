@@ -1,14 +1,11 @@
-"""This installation of Postil: how to start it, and where it came from."""
+"""This installation of Postil: how to start it, and what it ships."""
 
-import json
 import os
 import shutil
 import sys
 import sysconfig
-from importlib import metadata
 from pathlib import Path
 
-from postil.model.uris import path_of
 from postil.store.templates import shipped
 
 
@@ -30,18 +27,6 @@ def command_line() -> list[str]:
     """What starts Postil, as portably as this machine allows."""
     own = program()
     return ["postil"] if on_path() else [own] if own else [sys.executable, "-m", "postil"]
-
-
-def origin() -> str | None:
-    """What pip was given to install it: a git URL at its commit, another URL, or a path."""
-    try:
-        record = json.loads(metadata.distribution("postil").read_text("direct_url.json") or "")
-        url: str = record["url"]
-    except (metadata.PackageNotFoundError, ValueError, KeyError):
-        return None
-    if checkout := record.get("vcs_info"):
-        return f"{checkout['vcs']}+{url}@{checkout['commit_id']}"
-    return path_of(url) or url
 
 
 def copy_shipped(name: str, target: Path) -> None:

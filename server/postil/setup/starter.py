@@ -1,19 +1,16 @@
 """What `postil init` writes: a README and a config, and on request the files that bring memories into review."""
 
 import os
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from postil.model.errors import BadCall, Refused
+from postil.model.teams import Host
 from postil.setup import installation
-from postil.store import files
+from postil.store import ci_files, files
 from postil.store.git import Git
 from postil.store.scopes import FOLDER
 from postil.store.templates import shipped
-
-WORKFLOW = ".github/workflows/postil.yml"
-_CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 
 
 class Written(NamedTuple):
@@ -28,33 +25,38 @@ def write_starter(root: Path) -> list[Written]:
     return [_write(root, f"{FOLDER}/{name}", _template(f"workspace/{name}")) for name in names]
 
 
-def write_workflow(root: Path, install: str | None = None) -> Written:
-    """`install` is what pip gets in CI. Default: where this Postil came from."""
-    install = install or installation.origin()
-    if not install:
-        raise Refused("Where this Postil was installed from is not recorded. Give `--install git+URL`.")
-    if not re.search(r"[/\\]|\.whl$|^\.$", install) or re.search(r"[\"'`$\r\n]", install):
-        raise BadCall(
-            f"--install: '{install}' is not a git URL or a path. Give one such as git+https://HOST/REPO."
-        )
-    written = _write(root, WORKFLOW, _template("ci/github-workflow.yml").replace("{{install}}", install))
-    if written.created and os.path.isabs(install):
-        advice = f"It installs Postil from {install}. If CI cannot see that path, put a git URL there."
-        return written._replace(advice=advice)
+def job_file(host: Host) -> str:
+    return ci_files.JOB_FILES[host]
+
+
+def write_job(root: Path, host: Host, install: str | None = None) -> list[Written]:
+    """Write the job that checks each pull request. `install` is what pip gets there."""
+    source = ci_files.source(root, install)
+    template = "ci/github-workflow.yml" if host is Host.GITHUB else "ci/gitlab-ci.yml"
+    job = _write(root, job_file(host), ci_files.job(template, source.requirement))
+    written = [job._replace(advice=source.advice) if job.created else job]
+    if host is Host.GITLAB:
+        pipeline = _write(root, ci_files.PIPELINE, ci_files.INCLUDE)
+        if job.path not in files.saved_text(str(root / pipeline.path)):
+            pipeline = pipeline._replace(
+                advice=f"It needs the stage `test`, and:\n{ci_files.INCLUDE.rstrip()}"
+            )
+        written.append(pipeline)
     return written
 
 
-def codeowners_file(root: Path) -> str:
-    """The one in use: a second would hide it."""
-    return next((name for name in _CODEOWNERS if os.path.lexists(root / name)), _CODEOWNERS[0])
+def codeowners_file(root: Path, host: Host) -> str:
+    """Return the one that the host uses: a second would hide it."""
+    names = ci_files.CODEOWNERS[host]
+    return next((name for name in names if os.path.lexists(root / name)), names[0])
 
 
-def write_codeowners(root: Path, owners: str) -> Written:
+def write_codeowners(root: Path, owners: str, host: Host) -> Written:
     names = owners.replace(",", " ").split()
     if not names or not all("@" in name for name in names):
         raise BadCall(f"--owners: '{owners}' names no reviewers. Give @user, @org/team or an email address.")
     text = _template("ci/CODEOWNERS").replace("{{owners}}", " ".join(names))
-    written = _write(root, codeowners_file(root), text)
+    written = _write(root, codeowners_file(root, host), text)
     rules = [row for row in text.splitlines() if row.strip() and not row.startswith("#")]
     return written if written.created else written._replace(advice="\n".join(["It needs:", *rules]))
 

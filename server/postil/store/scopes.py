@@ -20,7 +20,8 @@ from postil.store.git import Git
 from postil.store.home import Home, digest
 from postil.store.packages import Packages, package_folder
 from postil.store.shelf import Folder
-from postil.store.teams import Joined, joined
+from postil.store.team_copy import Reviewed
+from postil.store.teams import Joined, for_people_only, joined
 
 NO_WORKSPACE = "This folder is not a workspace, so only the user scope serves. Run Postil inside a project."
 
@@ -50,6 +51,8 @@ def _id_files(git_folder: Path | None, root: Path | None, home: Home) -> list[Pa
 class Scopes:
     def __init__(self, root: Path | None, home: Home, project_id: str | None = None) -> None:
         self.root, self.home, self._given_id = root, home, project_id
+        self.drafts = False
+        """Whether the caller is a person, who sees their drafts of teams' memories and may make them."""
         self._git: Git | None = None
         self._configs = defaultdict[Path, Memo[Config]](Memo)
 
@@ -87,7 +90,7 @@ class Scopes:
         """The folder of each scope that serves here. Some may not exist yet."""
         found = [Folder(Scope.USER, self.home.data / "user")]
         if self.root is None:
-            return found
+            return [*self.teams().folders, *found]
         if project_id := self.project_id():
             found.insert(0, Folder(Scope.PRIVATE, self.home.data / "projects" / project_id))
         return [Folder(Scope.PROJECT, self.root / FOLDER, self.root), *self.teams().folders, *found]
@@ -99,7 +102,7 @@ class Scopes:
         return asked if asked and asked.exceeds(mine or Sensitivity.WORK) else mine
 
     def teams(self) -> Joined:
-        return joined(self.home, self.root, self.user_config, self.config)
+        return joined(self.home, self.root, self.user_config, self.config, drafts=self.drafts)
 
     @property
     def cache(self) -> Path:
@@ -126,7 +129,10 @@ class Scopes:
     def writable(self, scope: Scope) -> Folder:
         """A scope's folder, ready for a write. Raises Refused where there can be none."""
         if scope is Scope.TEAM:
-            raise Refused("A team's memories change by pull request. Use `postil promote ID --to team`.")
+            raise Refused(
+                "A team's memories change by pull request. Save it to another scope, "
+                "then use `postil promote ID --to team`."
+            )
         if self.root is None and scope is not Scope.USER:
             raise Refused(f"{NO_WORKSPACE} Or save it with `--scope user`.")
         (self.config if scope is Scope.PROJECT else self.user_config).require_writable()
@@ -201,6 +207,8 @@ class Scopes:
             raise Refused(
                 f"{memory.path} belongs to another tool ({memory.source}), so Postil only reads it. Edit that file."
             )
+        if memory.scope is Scope.TEAM:
+            return self._draft_file(memory)
         folder = self.writable(memory.scope)
         folder = self.of_package(memory.package) or folder
         name = folder.name_of(memory.file)
@@ -208,4 +216,15 @@ class Scopes:
             raise Refused(
                 f"{memory.path} is not in this workspace's {memory.scope} scope. Run Postil in its own."
             )
+        return folder, name
+
+    def _draft_file(self, memory: Memory) -> tuple[Folder, str]:
+        """A team's memory is changed in its working file, which is then a draft."""
+        if not self.drafts:
+            raise for_people_only()
+        folder, name = self.folder_of(memory.file) or (None, "")
+        if not isinstance(folder, Reviewed):
+            raise Refused(f"{memory.path} is in a team's folder that Postil only reads. Edit that file.")
+        with self.home.locked(folder.folder), files.writing(memory.file):
+            folder.catch_up(name)
         return folder, name

@@ -1,8 +1,6 @@
 """The teams whose memories join a workspace's recall. Every command comes through here, so git is seldom run."""
 
 import contextlib
-import errno
-import hashlib
 import json
 import os
 import re
@@ -13,7 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from postil.model import limits
-from postil.model.memory import Memory, Scope
+from postil.model.errors import Denied
+from postil.model.memory import Scope
 from postil.model.problem import Problem, Severity
 from postil.model.teams import TEAM_NAME
 from postil.model.times import now
@@ -22,6 +21,7 @@ from postil.store.config import Config
 from postil.store.git import Git
 from postil.store.home import Home
 from postil.store.shelf import Folder
+from postil.store.team_copy import Reviewed
 
 NAME_RULE = "A team's name has up to 64 letters, digits, - and _"
 _URL = (
@@ -79,11 +79,6 @@ class Team(NamedTuple):
     def copy_file(self) -> Path:
         return self.store / "copy.json"
 
-    @property
-    def blobs_file(self) -> Path:
-        """Git's ids of the files on the default branch."""
-        return self.store / "blobs"
-
     def copy(self) -> Copy | None:
         """Return the team's copy on this machine, or None if it was never fetched from this source."""
         with contextlib.suppress(OSError, ValueError, TypeError):
@@ -93,33 +88,12 @@ class Team(NamedTuple):
         return None
 
     def has_files(self, copy: Copy) -> bool:
-        return not copy.commit or (self.clone.is_dir() and self.blobs_file.exists())
+        return not copy.commit or os.path.isdir(self.clone / ".git")
 
-    def folder(self, copy: Copy) -> Folder:
+    def folder(self, copy: Copy, *, drafts: bool = False) -> Folder:
         if copy.commit:
-            return Reviewed(self, self.clone / copy.below / ".postil")
+            return Reviewed(self.name, self.store, copy.below, drafts=drafts)
         return Folder(Scope.TEAM, Path(self.source, ".postil"), Path(self.source))
-
-
-class Reviewed(Folder):
-    """A clone's memories. Editors can open them, so each is compared with the default branch as it is read."""
-
-    def __init__(self, team: Team, folder: Path) -> None:
-        super().__init__(Scope.TEAM, folder, team.clone)
-        self._team = team
-
-    def read(self, name: str) -> list[Memory]:
-        data, listing = files.read_bytes(self.file(name), limits.MEMORY_BYTES), self._team.blobs_file
-        blobs, blob = _blobs(listing, files.stamp(listing)), b"blob %d\0%b" % (len(data), data)
-        if hashlib.sha1(blob).hexdigest() not in blobs and hashlib.sha256(blob).hexdigest() not in blobs:
-            cause = f"it is not as the team reviewed it; `postil team sync {self._team.name}` moves the edit to a branch"
-            raise OSError(errno.EPERM, cause)
-        return [self.parse(name, data)]
-
-
-@lru_cache(maxsize=16)
-def _blobs(listing: Path, stamp: files.Stamp | None) -> frozenset[str]:
-    return frozenset(listing.read_text("ascii", "replace").split())
 
 
 class Joined(NamedTuple):
@@ -130,6 +104,12 @@ class Joined(NamedTuple):
     """A team that is named but cannot be read. An error fails any call for the layers."""
     watched: tuple[Path, ...] = ()
     """Files whose change may alter all this."""
+    old: tuple[tuple[Path, str], ...] = ()
+    """Each copy that has a note, with its age in words."""
+
+
+def for_people_only() -> Denied:
+    return Denied("A team's memories change by pull request, which a person makes. Tell them what to change.")
 
 
 def added(home: Home, user: Config) -> dict[str, Team]:
@@ -161,9 +141,10 @@ def main_tree(root: Path) -> str:
 
 
 def serving(teams: Mapping[str, Team], root: Path | None, workspace: Config) -> list[Team]:
-    if root is None or not teams:
+    """Return the teams that serve a workspace. Outside any, those that were added for everywhere."""
+    if not teams:
         return []
-    named, here = {name.lower() for name in workspace.teams}, {str(root), main_tree(root)}
+    named, here = {name.lower() for name in workspace.teams}, {str(root), main_tree(root)} if root else set()
     return [
         team
         for key, team in teams.items()
@@ -177,8 +158,8 @@ def suggestion(workspace: Config, name: str) -> str | None:
     return next((url for url in urls if isinstance(url, str) and address(url)), None)
 
 
-def joined(home: Home, root: Path | None, user: Config, workspace: Config) -> Joined:
-    if root is None or not (user.teams or workspace.teams or user.damaged):
+def joined(home: Home, root: Path | None, user: Config, workspace: Config, *, drafts: bool) -> Joined:
+    if not (user.teams or workspace.teams or user.damaged):
         return Joined()
     teams, shown = added(home, user), str(home.config_file)
     problems = [
@@ -194,6 +175,7 @@ def joined(home: Home, root: Path | None, user: Config, workspace: Config) -> Jo
     if user.damaged and not user.teams and (home.data / "teams").exists():
         faults.append("Your teams are not known while this file cannot be read. Correct it.")
     folders, notes, watched = list[Folder](), list[str](), list[Path]()
+    old = list[tuple[Path, str]]()
     for team in serving(teams, root, workspace):
         copy, sync = team.copy(), f"`postil team sync {team.name}`"
         watched.append(team.copy_file)
@@ -204,12 +186,13 @@ def joined(home: Home, root: Path | None, user: Config, workspace: Config) -> Jo
         elif not copy.commit and not os.path.isdir(team.source):
             faults.append(f"The team {team.name} is no longer at {team.source}. Add it again, or remove it.")
         else:
-            folders.append(team.folder(copy))
+            folders.append(team.folder(copy, drafts=drafts))
             if reason := _behind(copy):
                 age = f"{copy.age(now())} ({copy.synced[:10]})"
                 notes.append(f"The copy of the team {team.name} is {age}{reason} Run {sync}.")
+                old.append((team.clone, copy.age(now())))
     problems += [Problem(shown, 1, Severity.ERROR, "team", message) for message in faults]
-    return Joined(tuple(folders), tuple(notes), tuple(problems), tuple(watched))
+    return Joined(tuple(folders), tuple(notes), tuple(problems), tuple(watched), tuple(old))
 
 
 def _doubt(name: str, workspace: Config, team: Team | None) -> str | None:

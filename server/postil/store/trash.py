@@ -8,12 +8,15 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from postil.model.errors import Refused
 from postil.model.file_paths import package_of
 from postil.model.memory import Memory, Scope
-from postil.store import files, writes
+from postil.store import files, own_versions, writes
 from postil.store.home import digest
 from postil.store.scopes import Scopes
 from postil.store.shelf import Folder
+from postil.store.team_copy import Reviewed
+from postil.store.teams import for_people_only
 
 _REPLACED_KEPT = 100
 """Earlier texts of one file. An entry may be set thousands of times."""
@@ -106,6 +109,8 @@ class Trash:
 
         A replaced text changes places with the memory's present one.
         """
+        if discarded.memory.scope is Scope.TEAM:
+            return self._restore_draft(discarded)
         home, folder, name = self._scopes.home, self._scopes.writable(discarded.memory.scope), discarded.name
         folder = self._scopes.of_package(discarded.memory.package) or folder
         with files.writing(discarded.item):
@@ -122,6 +127,26 @@ class Trash:
             memory = writes.place(home, folder, name, data, access=access and files.Access(*access))
         self.destroy(discarded)
         return memory
+
+    def _restore_draft(self, discarded: Discarded) -> Memory:
+        """Make a text your draft again, from the revision that it began at. A present draft takes its place here."""
+        if not self._scopes.drafts:
+            raise for_people_only()
+        team, name = discarded.about.get("team"), discarded.name
+        folders = (each for each in self._scopes.folders() if isinstance(each, Reviewed))
+        if (folder := next((each for each in folders if team in (each.team, None)), None)) is None:
+            raise Refused(
+                f"That is a draft for the team {team}, which does not serve here. Restore it where it does."
+            )
+        with self._scopes.home.locked(folder.store), self._scopes.home.locked(folder.folder):
+            with files.writing(discarded.item):
+                data = (discarded.item / "memory.md").read_bytes()
+                if present := folder.draft(name):
+                    self.keep(Scope.TEAM, name, present, team=folder.team, base=folder.base(name))
+                folder.put(name, data, discarded.about.get("base", ""))
+            own_versions.put(folder.store, folder.file(name), None)
+        self.destroy(discarded)
+        return folder.read(name)[0]
 
     def _linked_again(self, folder: Folder, discarded: Discarded) -> bool:
         """Bring back a memory that was a symlink, if the file that it led to is still there."""

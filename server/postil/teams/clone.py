@@ -1,54 +1,26 @@
-"""A team's clone: fetching its default branch, and proposing changes on other branches."""
+"""A team's clone: fetching its default branch, and committing proposals on other branches."""
 
 import contextlib
 import json
 import os
-import shutil
-import stat
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from postil.model.errors import Refused
 from postil.model.times import iso
 from postil.store import files
 from postil.store.git import Git, default_refs
+from postil.store.home import Home
+from postil.store.team_copy import ASIDE, Reviewed, Served
 from postil.store.teams import Copy, Team, address
+from postil.teams.running_git import delete, is_ancestor, new_branch, run
+from postil.teams.working_files import WorkingFiles
 
 _INCOMING = "refs/postil/incoming"
-_SECONDS = 300
 _VERBATIM = b"* -text -ident -filter -working-tree-encoding\n"
 """Files are checked out as they were committed, and no attribute can start a filter."""
-_POSTIL = ("user.name=Postil", "user.email=postil@localhost", "commit.gpgsign=false")
-_SETTINGS = (
-    f"core.hooksPath={os.devnull}",  # A relative one would run the repository's own files.
-    "core.safecrlf=false",
-    "core.sparseCheckout=false",  # A new worktree would inherit the patterns, and might lack `.postil`.
-)
-
-
-def run(folder: Path, *arguments: str, settings: Iterable[str] = (), network: bool = False) -> str:
-    """Git without hooks. Raises Refused with its reason as one sentence."""
-    try:
-        git = Git(folder, *_SETTINGS, *settings)
-        output = git.run(*arguments, timeout=_SECONDS, network=network)
-    except Refused as error:
-        said = str(error).removeprefix(f"git {arguments[0]} failed in {folder}: ")
-        said = said.partition("fatal: Could not read from remote")[0] or said  # The rest is general advice.
-        raise Refused(" ".join(said.replace("fatal: ", "").split())[:500].rstrip(".") + ".") from None
-    return os.fsdecode(output).strip()
-
-
-def delete(folder: Path) -> None:
-    """Git's objects are read-only, which stops a plain removal on Windows."""
-    with files.writing(folder):
-        for file in folder.rglob("*") if os.name == "nt" else ():
-            if not file.is_symlink():
-                file.chmod(stat.S_IWRITE)
-        if folder.exists():
-            shutil.rmtree(folder)
 
 
 def checkout_of(source: str) -> Git | None:
@@ -64,30 +36,73 @@ def checkout_of(source: str) -> Git | None:
 
 
 class Clone:
-    """Use it with the team's lock held. Its working tree is the default branch, detached."""
+    """Use it with the team's lock held. Its working tree is the default branch, detached, with your drafts."""
 
-    def __init__(self, team: Team, present: datetime) -> None:
-        self._team, self._present = team, present
+    def __init__(self, team: Team, home: Home, present: datetime) -> None:
+        self._team, self._home, self._present = team, home, present
         self._root = team.clone
-        self._checkout = checkout_of(team.source)
+        self._checkout = checkout = checkout_of(team.source)
+        copy = team.copy()
+        placed = Path(team.source).relative_to(checkout.root).as_posix() if checkout else "."
+        self.below = copy.below if copy and copy.commit else placed
+        """Where the team's folder is in its repository."""
         self.kept: list[str] = []
         """Branches made to hold what a sync would otherwise have dropped."""
+
+    def folder(self) -> Reviewed:
+        return Reviewed(self._team.name, self._team.store, self.below, drafts=True)
+
+    def served(self) -> Served | None:
+        """Return what is served, or None if git does not have it."""
+        with contextlib.suppress(OSError):
+            if Git.at(self._root) and Git(self._root).commit((served := self.folder().served()).commit):
+                return served
+        return None
+
+    def require_copy(self) -> None:
+        """Raises Refused unless there is a copy in git, from which a branch can start."""
+        team, copy = self._team, self._team.copy()
+        if copy and not copy.commit:
+            raise Refused(
+                f"The team {team.name} is a folder outside git, so nothing can be reviewed there. "
+                f"Put {team.source} in git, then run `postil team sync {team.name}`."
+            )
+        if not copy or not self.served():
+            raise Refused(f"There is no copy of the team {team.name}. Run `postil team sync {team.name}`.")
 
     def sync(self, *, force: bool = False) -> Copy:
         """Fast-forward. A failure is noted beside the last copy, which goes on serving, and then raised."""
         old = self._team.copy()
         try:
-            return self._record(self._advance(old, force))
+            with files.writing(self._team.store):
+                return self._record(self._advance(old, force))
         except Refused as error:
             if old:
                 self._record(old._replace(failure=str(error)))
             raise
 
+    def repair(self) -> None:
+        """Clear away what a killed Postil left, and finish its work."""
+        store = self._team.store
+        with files.writing(store):
+            worktrees = [*store.glob("proposal-*")]
+            for each in (*worktrees, *store.glob("incoming-*"), *store.glob("cloning*")):
+                with contextlib.suppress(Refused):  # A git that outlived Postil may still be writing there.
+                    delete(each)
+            files.sweep(store)
+            for lock in (*self._root.glob(".git/*.lock"), *self._root.glob(".git/refs/**/*.lock")):
+                lock.unlink(missing_ok=True)
+            if worktrees:
+                Git(self.repository).ask("worktree", "prune")
+            if served := self.served():
+                with self._home.locked(self.folder().folder):
+                    self.kept += filter(None, [WorkingFiles(self.folder()).repair(served)])
+
     def unpushed(self) -> list[str]:
-        """The branches that exist nowhere else, after any edits have been moved to one."""
+        """Return the branches that exist nowhere else."""
         if not Git.at(self._root):
             return []
-        self._set_edits_aside()
+        self.repair()
         branches = run(self._root, "for-each-ref", "--format=%(refname:short)", "refs/heads").split()
         return [
             each for each in branches if run(self._root, "rev-list", "-1", each, "--not", "--remotes", "--")
@@ -98,23 +113,42 @@ class Clone:
         """The repository where proposals are committed: the user's own checkout if the team is one."""
         return self._checkout.root if self._checkout else self._root
 
-    def propose(
-        self, copy: Copy, name: str, author: Git | None, change: Callable[[Path], tuple[Path, str]]
+    def commit(
+        self, start: str, change: Callable[[Path], str], message: str, author: Git | None, merging: str | None
     ) -> str:
-        """Commit on a new branch, and name it. `change` gets a worktree, and gives its file and message."""
+        """Make a commit after `start`, and return it. `change` gets a worktree, and gives the path that it wrote.
+
+        With `merging`, the commit also merges that one in, and `change` settles its own file.
+        """
         identity = [
             f"{key}={value}"
             for key in ("user.name", "user.email")
             if not Git(self.repository).ask("config", key) and author and (value := author.ask("config", key))
         ]
-        with self._worktree(str(copy.commit)) as tree:
-            file, message = change(tree)
-            run(tree, "add", "--force", "--", str(file))
+        with self._worktree(start) as tree:
             try:
+                if merging:
+                    try:
+                        run(tree, "merge", "-q", "--no-commit", "--no-ff", merging, settings=identity)
+                    except Refused:
+                        if not Git(tree).commit("MERGE_HEAD"):
+                            raise
+                run(tree, "add", "--force", "--", change(tree))
                 run(tree, "commit", "-q", "-m", message, settings=identity)
             except Refused as error:
                 raise Refused(f"Not promoted, because git could not commit: {error}") from None
-            return _branch(tree, name, "HEAD")
+            return run(tree, "rev-parse", "HEAD")
+
+    def new_branch(self, name: str, commit: str) -> str:
+        return new_branch(self.repository, name, commit)
+
+    def move_branch(self, branch: str, commit: str) -> str:
+        if Git(self.repository).commit(f"refs/heads/{branch}") != commit:
+            try:
+                run(self.repository, "branch", "--force", "--no-track", branch, commit)
+            except Refused as error:
+                raise Refused(f"{error} Switch to another branch there, and try again.") from None
+        return branch
 
     @contextlib.contextmanager
     def _worktree(self, commit: str) -> Iterator[Path]:
@@ -134,31 +168,36 @@ class Clone:
     def _advance(self, old: Copy | None, force: bool) -> Copy:
         team, root, checkout = self._team, self._root, self._checkout
         copy = Copy(team.source, iso(self._present.replace(microsecond=0)))
-        with files.writing(team.store):
-            files.private_folder(team.store)
+        files.private_folder(team.store)
         if not checkout and not (old and old.commit) and os.path.isdir(Path(team.source, ".postil")):
             return copy
-        served = old.commit if old and old.commit and Git.at(root) and Git(root).commit(old.commit) else None
-        self._set_edits_aside()
+        self.repair()
         ref = self._fetch(update_checkout=old is not None)
-        commit = run(root, "rev-parse", _INCOMING)
-        if served and Git(root).ask("merge-base", "--is-ancestor", served, commit) is None:
-            if not force:
+        commit, served = run(root, "rev-parse", _INCOMING), self.served()
+        if served and not is_ancestor(root, served.commit, commit):
+            if old and not force:
                 raise Refused(
                     f"The default branch of {team.source} has diverged from the copy: its history was rewritten. "
                     f"If that was meant, run `postil team sync {team.name} --force`, which keeps the old one on a branch."
                 )
-            self.kept.append(_branch(root, "before-rewrite", served))
+            self.kept.append(new_branch(root, "before-rewrite", served.commit))
         branch = ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]
-        below = Path(team.source).relative_to(checkout.root).as_posix() if checkout else "."
-        rows = run(root, "ls-tree", "-r", "-z", commit).split("\0")  # Links may lead out of `.postil`.
-        blobs = (row.split()[2] for row in rows if row.lower().endswith(".md"))
-        files.replace(team.blobs_file, "\n".join(blobs).encode())
-        run(root, "checkout", "-q", "--force", "--detach", commit)
+        _make_room(root, f"refs/remotes/origin/{branch}")
         run(root, "update-ref", f"refs/remotes/origin/{branch}", commit)
         run(root, "symbolic-ref", "refs/remotes/origin/HEAD", f"refs/remotes/origin/{branch}")
+        with self._home.locked(self.folder().folder):
+            if served and served.commit == commit:
+                WorkingFiles(self.folder()).repair(served)
+            else:
+                WorkingFiles(self.folder()).advance(commit, served or self._last_list())
         ref_file = str(checkout.common_folder / ref) if checkout else None
-        return copy._replace(commit=commit, branch=branch, below=below, ref_file=ref_file)
+        return copy._replace(commit=commit, branch=branch, below=self.below, ref_file=ref_file)
+
+    def _last_list(self) -> Served | None:
+        """The list tells the working files from the drafts, even where git has lost its commit."""
+        with contextlib.suppress(OSError):
+            return self.folder().served()
+        return None
 
     def _fetch(self, *, update_checkout: bool) -> str:
         """Bring the default branch to `_INCOMING`, and give its name at the source."""
@@ -168,12 +207,13 @@ class Clone:
             if not Git.at(self._root):
                 self._create(origin)
             run(self._root, "remote", "set-url", "--", "origin", origin)
-            ref = checkout.default_branch() if checkout else self._remote_default()
-            if checkout and update_checkout and ref and ref.startswith("refs/remotes/"):
-                run(checkout.root, "fetch", "-q", ref.split("/")[2], network=True)
+            if checkout and update_checkout:
+                _update(checkout)
+            ref, proposals = (checkout.default_branch(), []) if checkout else _heads(self._root, "origin")
             if ref:
                 fetch = ("fetch", "-q", "--no-tags", "--update-shallow", "--refmap=", "origin")
                 run(self._root, *fetch, f"+{ref}:{_INCOMING}", network=True)
+            _fetch_proposals(self._root, "origin", proposals)
         except Refused as error:
             raise Refused(
                 f"The team {team.name} could not be fetched from {team.source}: {error} "
@@ -187,55 +227,60 @@ class Clone:
         return ref
 
     def _create(self, origin: str) -> None:
-        fresh = self._team.store / "cloning"
-        delete(fresh)
-        options = ("-q", "--no-checkout", "--no-tags", "--template=", "--origin", "origin")
-        run(self._team.store, "clone", *options, "--", origin, str(fresh), network=True)
-        files.create(fresh / ".git" / "info" / "attributes", _VERBATIM)
-        if branch := Git(fresh).branch():
-            run(fresh, "update-ref", "-d", f"refs/heads/{branch}")
-        with files.writing(self._root):
-            fresh.rename(self._root)
-
-    def _remote_default(self) -> str | None:
-        """Return the remote's default branch: its HEAD, unless that names a branch that was never pushed, as a
-        bare one's may.
-        """
-        listing = run(self._root, "ls-remote", "--symref", "origin", "HEAD", "refs/heads/*", network=True)
-        rows = [row.split() for row in listing.splitlines()]
-        heads = [row[1] for row in rows if len(row) == 2 and row[1].startswith("refs/heads/")]
-        wanted = [row[1] for row in rows if row[0] == "ref:" and row[-1] == "HEAD"]
-        return next(
-            (ref for ref in (*wanted, *default_refs()) if ref in heads), heads[0] if len(heads) == 1 else None
-        )
-
-    def _set_edits_aside(self) -> None:
-        root, copy = self._root, self._team.copy()
-        if not (Git.at(root) and Git(root).commit("HEAD")):
-            return
-        served = Git(root).commit((copy and copy.commit) or "origin/HEAD") or run(root, "rev-parse", "HEAD")
-        if run(root, "status", "--porcelain", "--ignored", "-unormal"):
-            run(root, "checkout", "-q", "--detach")
-            run(root, "add", "--all", "--force")
-            run(
-                root,
-                "commit",
-                "-q",
-                "--allow-empty",
-                "-m",
-                "Keep edits made in the team's copy",
-                settings=_POSTIL,
-            )
-        if Git(root).commit("HEAD") != served:
-            if run(root, "rev-list", "-1", "HEAD", "--not", served, "--branches", "--remotes", "--"):
-                self.kept.append(_branch(root, "edits", "HEAD"))
-            run(root, "checkout", "-q", "--force", "--detach", served)
+        fresh = Path(tempfile.mkdtemp(prefix="cloning-", dir=self._team.store))
+        try:
+            options = ("-q", "--no-checkout", "--no-tags", "--template=", "--origin", "origin")
+            run(self._team.store, "clone", *options, "--", origin, str(fresh), network=True)
+            files.create(fresh / ".git" / "info" / "attributes", _VERBATIM)
+            files.create(fresh / ".git" / "info" / "exclude", f"{ASIDE}/\n".encode())
+            if branch := Git(fresh).branch():
+                run(fresh, "update-ref", "-d", f"refs/heads/{branch}")
+            self._root.mkdir(exist_ok=True)
+            (fresh / ".git").rename(self._root / ".git")
+        finally:
+            delete(fresh)
 
 
-def _branch(tree: Path, name: str, commit: str) -> str:
-    """A new branch `postil/<name>`, with a number if that is taken here or on the remote."""
-    taken = {ref.partition("/postil/")[2] for ref in run(tree, "for-each-ref", "--format=%(refname)").split()}
-    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
-    branch = "postil/" + next(each for each in names if each not in taken)
-    run(tree, "branch", "--no-track", branch, commit)
-    return branch
+def _heads(repository: Path, remote: str) -> tuple[str | None, list[str]]:
+    """Ask a remote for its default branch, and for the branches that hold proposals.
+
+    The default is its HEAD, unless that names a branch that was never pushed, as a bare one's may.
+    """
+    listing = run(repository, "ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*", network=True)
+    rows = [row.split() for row in listing.splitlines()]
+    heads = [row[1] for row in rows if len(row) == 2 and row[1].startswith("refs/heads/")]
+    wanted = [row[1] for row in rows if row[0] == "ref:" and row[-1] == "HEAD"]
+    only = heads[0] if len(heads) == 1 else None
+    default = next((ref for ref in (*wanted, *default_refs()) if ref in heads), only)
+    return default, [each for each in heads if each.startswith("refs/heads/postil/")]
+
+
+def _fetch_proposals(repository: Path, remote: str, proposals: list[str]) -> None:
+    """Reviewers may have added commits to them. The copy does not depend on this."""
+    with contextlib.suppress(Refused):
+        if proposals:
+            wanted = f"+refs/heads/postil/*:refs/remotes/{remote}/postil/*"
+            run(repository, "fetch", "-q", "--no-tags", "--no-prune", "--", remote, wanted, network=True)
+
+
+def _update(checkout: Git) -> None:
+    """Fetch the default branch into a checkout of the user's, under the name that its remote now gives it."""
+    known = checkout.default_branch() or ""
+    if not known.startswith("refs/remotes/"):
+        return
+    remote = known.split("/")[2]
+    ref, proposals = _heads(checkout.root, remote)
+    if ref:
+        tracking = f"refs/remotes/{remote}/{ref.removeprefix('refs/heads/')}"
+        _make_room(checkout.root, tracking)
+        run(checkout.root, "fetch", "-q", "--refmap=", "--", remote, f"+{ref}:{tracking}", network=True)
+        if tracking != known:
+            run(checkout.root, "symbolic-ref", f"refs/remotes/{remote}/HEAD", tracking)
+    _fetch_proposals(checkout.root, remote, proposals)
+
+
+def _make_room(repository: Path, wanted: str) -> None:
+    """Drop the refs of branches that the remote cannot have any longer: `main` and `main/v2` exclude each other."""
+    for ref in run(repository, "for-each-ref", "--format=%(refname)", "refs/remotes").split():
+        if ref.startswith(f"{wanted}/") or wanted.startswith(f"{ref}/"):
+            run(repository, "update-ref", "--no-deref", "-d", ref)

@@ -11,20 +11,26 @@ from postil.library.library import Library
 from postil.markdown.credentials import find_credentials
 from postil.model.errors import BadCall, Denied, NotFound, Refused
 from postil.model.memory import Scope
-from postil.model.teams import TEAM_NAME, Promotion, TeamStatus
+from postil.model.teams import TEAM_NAME, Host, Promotion, Scaffold, TeamStatus
 from postil.model.uris import path_of
-from postil.store import files, teams
+from postil.store import files, hosts, teams, writes
 from postil.store.config import set_keys
+from postil.store.team_copy import Reviewed
 from postil.store.teams import Team
-from postil.store.templates import shipped
-from postil.teams import clone
-from postil.teams.clone import Clone
+from postil.store.trash import Trash
+from postil.teams.clone import Clone, checkout_of
 from postil.teams.promotion import Promoter
+from postil.teams.running_git import delete
+from postil.teams.scaffolding import scaffold
+from postil.teams.settling import Settling
+from postil.teams.versions import OwnVersions
 
 
 class Teams:
     def __init__(self, library: Library) -> None:
         self._library, self._scopes, self._home = library, library.scopes, library.scopes.home
+        self.versions = OwnVersions(library)
+        """Your drafts of the teams' memories, and your twins of them."""
 
     def add(self, name: str, url_or_path: str | None = None, *, everywhere: bool = False) -> TeamStatus:
         """Fetch a team, and let it serve in this workspace. One that was added before needs no source."""
@@ -47,11 +53,11 @@ class Teams:
             is_new = not team.store.exists()
             try:
                 if not team.copy():
-                    Clone(team, self._library.clock()).sync()
+                    self._clone(team).sync()
                 self._configure(team, everywhere)
             except Refused:
                 if is_new:
-                    clone.delete(team.store)
+                    delete(team.store)
                 raise
         return self._status(self._team(name))
 
@@ -60,16 +66,19 @@ class Teams:
         self._require_person()
         results = []
         for team in [self._team(name)] if name else self._added().values():
+            clone, notes, error = self._clone(team), list[str](), None
             with self._home.locked(team.store):
-                clone, before, error = Clone(team, self._library.clock()), team.copy(), None
+                before = clone.served()
                 try:
-                    clone.sync(force=force)
+                    if before and team.copy() and team in self._serving():
+                        Settling(self._library, clone).note_twins()
+                    if clone.sync(force=force).commit:
+                        notes = Settling(self._library, clone).settle(before and before.commit)
                 except Refused as failure:
                     error = str(failure)
             self._refresh()
-            status = self._status(team)
-            changed = status.commit != (before and before.commit)
-            results.append(status._replace(error=error, changed=changed, kept=tuple(clone.kept)))
+            status = self._status(team)._replace(error=error, kept=tuple(clone.kept), notes=tuple(notes))
+            results.append(status._replace(changed=status.commit != (before and before.commit) and not error))
         return results
 
     def list(self) -> builtins.list[TeamStatus]:
@@ -88,42 +97,86 @@ class Teams:
         team = self._team(name)
         status = self._status(team)
         with self._home.locked(team.store):
-            if not force and (branches := Clone(team, self._library.clock()).unpushed()):
+            copy = self._clone(team)
+            with files.writing(team.clone):
+                drafts = copy.folder().draft_names() if copy.served() else []
+            if drafts and not force:
+                raise Refused(
+                    f"You have drafts of the team's {', '.join(drafts[:8])}. "
+                    "Propose or discard them, or move them to the trash with --force."
+                )
+            if not force and (branches := copy.unpushed()):
                 raise Refused(
                     f"{team.clone} has work that was never pushed: {', '.join(branches)}. "
                     "Push it, or drop it with --force."
                 )
+            for each in drafts:
+                Trash(self._scopes).keep(Scope.USER, each, writes.read(copy.folder(), each))
             with self._home.locked(self._home.config_file):
                 rest = {
                     key: about for key, about in self._scopes.user_config.teams.items() if key != team.name
                 }
                 set_keys(self._home.config_file, {"teams": rest or None})
-            clone.delete(self._home.data / "teams" / name.lower())
+            delete(self._home.data / "teams" / name.lower())
         self._refresh()
         return status._replace(added=False, serving=False)
 
     def scaffold(self, folder: str | Path, owner: str | None = None) -> builtins.list[Path]:
         """Write the files that a team repository starts with, and name them. None is overwritten."""
-        self._require_person()
-        return _scaffold(folder, owner)
+        return self.start(folder, owner).written
 
-    def promote(self, reference: str, to: Scope | str, team: str | None = None) -> Promotion:
-        """Move a personal memory into the workspace, or commit a memory on a new branch of a team."""
-        if to not in (Scope.PROJECT, Scope.TEAM):
-            raise BadCall("A memory is promoted to `project` or to `team`.")
+    def start(
+        self,
+        folder: str | Path,
+        owner: str | None = None,
+        *,
+        host: str | None = None,
+        install: str | None = None,
+    ) -> Scaffold:
+        """As `scaffold`, with notes. `install` is where CI gets Postil; `host` defaults to the remote's."""
+        self._require_person()
+        return scaffold(folder, owner, host, install)
+
+    @staticmethod
+    def host_of(folder: str | Path) -> Host | None:
+        """Return a repository's git host, or None where only a person can tell."""
+        return hosts.host_of(Path(folder))
+
+    def promote(
+        self, reference: str, to: Scope | str, team: str | None = None, *, force: bool = False
+    ) -> Promotion:
+        """Move a memory to another scope, or propose it or your draft on a branch of a team.
+
+        Raises Conflict where the team has changed the same lines, and Unseen where the proposal might undo
+        their work; `force` answers the second.
+        """
+        if to not in tuple(Scope):
+            raise BadCall(
+                "A memory is promoted to `project` or `team`, or taken back to `private` or `user`."
+            )
         if team and to != Scope.TEAM:
             raise BadCall("A team's name goes with `--to team`.")
         self._library.caller.require_writer(Scope(to))
+        if to == Scope.TEAM:
+            self._require_person()
         promoter = Promoter(self._library, reference, Scope(to))
-        if to == Scope.PROJECT:
+        if to != Scope.TEAM:
             return promoter.move()
-        self._require_person()
-        return promoter.propose(self._team(team) if team else self._only_team())
+        own = self.versions.team_of(promoter.memory)
+        chosen = self._team(team) if team else own or self._only_team()
+        if promoter.memory.scope is Scope.TEAM and own and chosen.store != own.store:
+            raise Refused(
+                f"This draft is of a memory of the team {own.name}, and can be proposed only there."
+            )
+        return promoter.propose(chosen, force=force)
 
     def _require_person(self) -> None:
         caller = self._library.caller
         if caller.agent or caller.remote or not caller.is_owner:
             raise Denied("Only a person works with a team's repository. Ask them to run the command.")
+
+    def _clone(self, team: Team) -> Clone:
+        return Clone(team, self._home, self._library.clock())
 
     def _added(self) -> dict[str, Team]:
         config = self._scopes.user_config
@@ -187,40 +240,25 @@ def _source(typed: str) -> str:
         if os.path.isdir(path):
             folder = Path(os.path.realpath(path))
             folder = folder.parent if folder.name in (".postil", ".git") else folder
-            if clone.checkout_of(str(folder)) or any(
-                (folder / each).exists() for each in (".postil", "HEAD")
-            ):
+            if checkout_of(str(folder)) or any((folder / each).exists() for each in (".postil", "HEAD")):
                 return str(folder)
             raise Refused(f"{folder} has no .postil folder. Start one with `postil team init {folder}`.")
     raise Refused(f"{typed[:200]} is neither a folder nor an HTTPS or SSH URL of a git repository. Check it.")
-
-
-def _scaffold(folder: str | Path, owner: str | None) -> list[Path]:
-    if owner and not re.fullmatch(r"@[\w./-]+|[\w.+-]+@[\w.-]+", owner):
-        raise BadCall("The owner is a handle such as @org/team, or an email address.")
-    source, root, written = shipped("templates/team"), Path(os.path.realpath(folder)), []
-    for template in sorted(each for each in source.rglob("*") if each.is_file()):
-        target, data = root / template.relative_to(source), template.read_bytes()
-        if files.inside(root, target) is None:
-            raise Refused(f"{target} lies behind a link that leads out of {root}. Remove the link.")
-        if owner:
-            data = data.replace(b"# * @your-org/your-team", f"* {owner}".encode())
-        if files.create(target, data):
-            written.append(target)
-    return written
 
 
 def _status_of(team: Team, serving: bool, present: datetime) -> TeamStatus:
     status = TeamStatus(team.name, team.source, True, serving)
     if (copy := team.copy()) is None:
         return status
-    folder = team.folder(copy)
+    folder, commit = team.folder(copy), copy.commit
+    with contextlib.suppress(OSError):
+        commit = folder.served().commit if isinstance(folder, Reviewed) else None
     return status._replace(
         path=str(folder.folder),
         repository=copy.commit and str(team.clone),
         memories=len(folder.scan().stamps),
         branch=copy.branch,
-        commit=copy.commit,
+        commit=commit,
         synced=copy.commit and copy.synced,
         age=copy.commit and copy.age(present),
         error=copy.failure,

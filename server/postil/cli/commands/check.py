@@ -4,7 +4,7 @@ from itertools import groupby
 
 import click
 
-from postil.cli import ci_output, rendering
+from postil.cli import ci_output, code_quality, rendering
 from postil.cli.invocation import Invocation, invoked
 from postil.cli.output import line, paint
 from postil.model.problem import Severity
@@ -18,7 +18,7 @@ from postil.model.report import Report
 @click.option(
     "--fix", is_flag=True, help="Pin new anchors, follow moved code, and resolve conflicts of pins."
 )
-@click.option("--format", "form", type=click.Choice(["text", "github", "markdown"]), default="text")
+@click.option("--format", "form", type=click.Choice(["text", "github", "gitlab", "markdown"]), default="text")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--personal", is_flag=True, help="Also check your user and private memories.")
 @invoked
@@ -27,7 +27,9 @@ def command(
 ) -> int:
     """Check the project's memories, and their anchors against the code."""
     report = invocation.workspace.review.check(base, fix, personal=personal, diffs=form != "text")
-    render = {"github": ci_output.github, "markdown": ci_output.markdown}.get(form, _text)
+    render = {"github": ci_output.github, "gitlab": code_quality.gitlab, "markdown": ci_output.markdown}.get(
+        form, _text
+    )
     invocation.report(report.to_json(), lambda: render(report))
     return 1 if report.errors or (strict and report.problems) else 0
 

@@ -3,8 +3,11 @@ import os
 import click
 
 from postil.cli import output
+from postil.cli.hosts import choose_host, host_option, install_option
 from postil.cli.invocation import Invocation, common_options, invoked
 from postil.cli.output import line, paint
+from postil.model.badges import badges_of
+from postil.model.results import Hit
 from postil.model.teams import TeamStatus
 
 _NONE = (
@@ -50,6 +53,8 @@ def sync(invocation: Invocation, name: str | None, force: bool) -> int:
         {"teams": [each.to_json() for each in teams]}, lambda: "\n".join(lines) if teams else _NONE
     )
     for team in teams:
+        for note in team.notes:
+            output.warn(note)
         for branch in team.kept:
             output.warn(f"What the default branch lacks is kept on the branch {branch} in {team.repository}.")
         if team.error:
@@ -62,16 +67,17 @@ def sync(invocation: Invocation, name: str | None, force: bool) -> int:
 @command.command("list")
 @invoked
 def list_(invocation: Invocation) -> None:
-    """Show your teams, and how old each copy is."""
-    teams = invocation.workspace.teams.list()
+    """Show your teams, how old each copy is, and your drafts."""
+    teams, drafts = invocation.workspace.teams.list(), invocation.workspace.teams.versions.drafts()
     invocation.report(
-        {"teams": [each.to_json() for each in teams]}, lambda: "\n".join(map(_row, teams)) or _NONE
+        {"teams": [each.to_json() for each in teams], "drafts": [each.to_json() for each in drafts]},
+        lambda: "\n".join([*map(_row, teams), *map(_draft, drafts)]) or _NONE,
     )
 
 
 @command.command()
 @click.argument("name")
-@click.option("--force", is_flag=True, help="Even if its clone has branches that were never pushed.")
+@click.option("--force", is_flag=True, help="Even if you have drafts, or branches that were never pushed.")
 @invoked
 def remove(invocation: Invocation, name: str, force: bool) -> None:
     """Drop a team from all your workspaces, and delete Postil's copy of it."""
@@ -84,21 +90,35 @@ def remove(invocation: Invocation, name: str, force: bool) -> None:
 @command.command()
 @click.argument("target", metavar="[DIR]", default=".", type=click.Path(file_okay=False))
 @click.option("--owner", metavar="@HANDLE", help="Who reviews changes, for CODEOWNERS.")
+@host_option
+@install_option
 @invoked
-def init(invocation: Invocation, target: str, owner: str | None) -> None:
+def init(
+    invocation: Invocation, target: str, owner: str | None, host: str | None, install: str | None
+) -> None:
     """Start a team repository, with its CI check, CODEOWNERS and pull request checklist."""
-    written = invocation.workspace.teams.scaffold(os.path.join(invocation.folder or "", target), owner)
+    folder = os.path.join(invocation.folder or "", target)
+    written, notes = invocation.workspace.teams.start(
+        folder, owner, host=choose_host(invocation, folder, host), install=install
+    )
     lines = [f"Wrote {line(str(each))}" for each in written] or ["All the files are there already."]
     lines.append(
         "Commit and push them, then run `postil team add NAME URL` in a project. README.md has the rest."
     )
-    invocation.report({"written": [str(each) for each in written]}, lambda: "\n".join(lines))
+    invocation.report({"written": [str(each) for each in written], "notes": notes}, lambda: "\n".join(lines))
+    for note in notes:
+        output.warn(note)
 
 
 def _heading(team: TeamStatus) -> str:
     count = f"{team.memories} {'memory' if team.memories == 1 else 'memories'}"
     version = f"{team.branch} at {team.commit[:8]}" if team.commit else "read in place, without review"
     return f"{paint(team.name, bold=True)}: " + (line(f"{count}, {version}") if team.path else "no copy yet")
+
+
+def _draft(hit: Hit) -> str:
+    about = ", ".join(filter(None, (hit.memory.id, badges_of(hit)["status"], badges_of(hit)["team"])))
+    return f"{paint('Draft', 'yellow', bold=True)} {line(hit.memory.title)}  {paint(line(about), dim=True)}"
 
 
 def _row(team: TeamStatus) -> str:

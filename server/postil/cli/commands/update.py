@@ -1,8 +1,9 @@
 import click
 
-from postil.cli import rendering
+from postil.cli import output, rendering
 from postil.cli.invocation import Invocation, invoked, memory_argument, text_of
 from postil.model.errors import BadCall
+from postil.model.teams import next_step
 
 
 @click.command("update")
@@ -34,5 +35,7 @@ def command(
     text = None if body is None else text_of((body,))
     hit = invocation.workspace.update(reference, changes, body=text, revision=revision)
     invocation.report(hit.to_json(), lambda: rendering.saved(hit, "Updated"))
+    if hit.memory.draft:
+        output.warn(next_step(hit.memory))
     for problem in hit.memory.problems:
         rendering.problem(problem)

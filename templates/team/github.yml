@@ -19,8 +19,8 @@ jobs:
         with:
           python-version: "3.13"
       - name: Install Postil
-        env:
-          POSTIL_SOURCE: ${{ vars.POSTIL_SOURCE }}
-        run: python -m pip install "${POSTIL_SOURCE:?Set this Actions variable to a git URL or a wheel of Postil}"
+        # The address stands here, since a pull request from a fork gets no variables.
+        run: |
+          python -m pip install "{{install}}"
       - name: Check the memories
         run: postil check --format github
