@@ -223,3 +223,13 @@ def test_reading_leaves_the_workspace_clean(project, agent):
 def test_what_cannot_be_read_is_named(project, agent):
     project.write(".postil/a.md", "---\ntags: [db\n---\nLocks.")
     assert agent("recall", query="locks")["problems"][0]["path"] == ".postil/a.md"
+
+
+def test_recall_takes_a_pasted_report_and_says_what_explains_an_error(project, serve):
+    project.memory("docker", "# Start Docker\nOr you get connect ECONNREFUSED.")
+    agent = serve()
+    assert agent("recall", query='It says "no luck"\nwhen Docker is down')["total_matches"] == 1
+    (row,) = agent("recall", query="Error: connect ECONNREFUSED 127.0.0.1:5432", raw=True)["memories"]
+    assert (row["explains"], row["matched_by"]) == (True, "words")
+    reply = agent("recall", query="fatal: cannot start the pager", raw=True)
+    assert reply["explained"] is False and "explains" not in reply["memories"][0]

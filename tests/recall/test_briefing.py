@@ -120,3 +120,18 @@ def test_it_counts_the_memories_and_gives_the_weightiest_general_conventions(pro
         "No floats",
         *(f"Rule {n}" for n in (5, 4, 3, 2)),
     ]
+
+
+def test_a_long_layer_keeps_its_head_and_tail_and_check_says_so(project):
+    workspace = project.open()
+    filler = "".join(f"Fact number {number} is of little use.\n" for number in range(900))
+    workspace.layers.set(LayerName.PROJECT_USER_MEMORY, f"Staging is blue.\n{filler}Correction: it is green.")
+    reply = workspace.recall()
+    layer = reply.briefing.layers[LayerName.PROJECT_USER_MEMORY]
+    assert layer.truncated and reply.tokens_used <= 4000 and "cut here" in layer.content
+    assert layer.content.startswith("Staging is blue.") and layer.content.endswith("it is green.")
+    assert [each.code for each in workspace.review.check(personal=True).problems] == ["layer-cut"]
+    shared = workspace.review.check()
+    assert not shared.problems and "its middle is cut" in shared.notes[0]
+    workspace.layers.set(LayerName.PROJECT_USER_MEMORY, "Staging is green.")
+    assert not workspace.review.check(personal=True).problems and not workspace.review.check().notes

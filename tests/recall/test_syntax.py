@@ -54,3 +54,11 @@ def test_pasted_text_has_no_syntax(versions, report):
 def test_a_filter_typed_beside_pasted_text_counts(versions):
     report = 'When I press the "Save all" button in the second window the cache has another tenant'
     assert versions.ids(f"kind:decision {report}") == versions.ids(f"{report} kind:decision") == ["new"]
+
+
+def test_a_phrase_that_empties_the_result_is_named(versions):
+    workspace = versions.open()
+    strict, loose = (workspace.recall('"tenant keys"', loosen=loosen) for loosen in (False, True))
+    assert not strict.memories and "Without the quotation marks, 1 would match" in strict.notes[0]
+    assert [hit.memory.id for hit in loose.memories] == ["note"] and '"tenant keys"' in loose.notes[0]
+    assert not workspace.recall('"cache keys"').notes and not workspace.recall('"no such zebra"').notes

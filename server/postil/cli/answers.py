@@ -11,19 +11,31 @@ from postil.model.escape import command, visible
 from postil.model.memory import Kind
 from postil.model.results import Briefing, Detail, Digest, Hit, Recall
 from postil.model.run_log import OpenRun
+from postil.model.times import local
 
 
-def answer(reply: Recall) -> str:
+def answer(reply: Recall, *, similar: bool = True) -> str:
+    """Without `similar`, the memories that only share words with an error are counted, not shown."""
+    whole, (reply, folded) = reply, reply.explaining()
     several = reply.workspaces is not None
-    gap = "\n" if all(hit.detail is Detail.COMPACT for hit in reply.memories) else "\n\n"
+    gap = "\n" if all(hit.detail is Detail.COMPACT for hit in whole.memories) else "\n\n"
     listed = gap.join(brief(hit, workspace=several) for hit in reply.memories)
     if reply.briefing:
         parts = [
             *_briefing(reply.briefing, several),
             _section("About the files that this branch changes", listed),
         ]
-    else:
+    elif reply.explained is None:
         parts = [listed or ("" if reply.omitted else "No memory matches.")]
+    else:
+        parts = [listed if reply.explained else "No memory explains this."]
+    if folded and similar:
+        others = (brief(hit, workspace=several) for hit in whole.memories if not hit.explains)
+        parts.append(_section("These only share words with it", gap.join(others)))
+        reply = whole
+    elif folded:
+        sharing = "1 memory only shares" if folded == 1 else f"{folded:,} memories only share"
+        parts.append(paint(f"{sharing} words with it. To see more, add --similar.", dim=True))
     counts = (
         f"  {line(each.name)}: {each.matches}  {paint(line(each.path), dim=True)}"
         for each in reply.workspaces or ()
@@ -72,7 +84,7 @@ def _checkpoint(hit: Hit, several: bool) -> str:
     memory = hit.memory
     if hit.detail is Detail.FULL or memory.kind is not Kind.CHECKPOINT:
         return brief(hit, workspace=several)
-    when = f"{memory.created.astimezone():%Y-%m-%d %H:%M}" if memory.created else "undated"
+    when = f"{local(memory.created):%Y-%m-%d %H:%M}" if memory.created else "undated"
     where = ", ".join(filter(None, (hit.workspace if several else None, memory.git and memory.git.branch)))
     rows = [f"  {paint(when, dim=True)}  {line(memory.title)}  {paint(line(where), 'blue')}".rstrip()]
     rest = hit.snippet.removeprefix(memory.title.removesuffix("…")).strip(" .")
@@ -82,7 +94,7 @@ def _checkpoint(hit: Hit, several: bool) -> str:
 
 
 def _digest(digest: Digest) -> str:
-    sections = (*digest.days, ("Themes", [", ".join(digest.themes)]), ("Blockers", digest.blockers))
+    sections = (*digest.local_days, ("Themes", [", ".join(digest.themes)]), ("Blockers", digest.blockers))
     sections += (("Decisions", digest.decisions), ("Next", [digest.next or ""]))
     return "\n".join(
         f"  {paint(title, bold=True)}\n" + "\n".join(f"    - {line(each)}" for each in rows)

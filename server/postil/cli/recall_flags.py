@@ -53,12 +53,14 @@ def _log() -> str:
     return decode(head + tail).text
 
 
-def show_answer(invocation: Invocation, reply: Recall, *, only_commits: bool = False) -> None:
+def show_answer(
+    invocation: Invocation, reply: Recall, *, only_commits: bool = False, similar: bool = True
+) -> None:
     def text() -> str:
         return (
             commits.listed(reply.history or ()) or "No commit matches."
             if only_commits
-            else answers.answer(reply)
+            else answers.answer(reply, similar=similar)
         )
 
     invocation.report(reply.to_json(), text)

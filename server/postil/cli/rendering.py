@@ -11,8 +11,9 @@ from postil.model.escape import visible
 from postil.model.memory import Scope
 from postil.model.problem import Problem
 from postil.model.results import Detail, Hit
+from postil.model.times import local
 
-_COLOURS = {"workspace": "magenta", "kind": "cyan", "place": "blue", "conflict": "red"}
+_COLOURS = {"explains": "green", "workspace": "magenta", "kind": "cyan", "place": "blue", "conflict": "red"}
 _COLOURS |= dict.fromkeys(("status", "successor", "proposal"), "yellow")
 _DRIFT_COLOURS = {Drift.CHANGED: "yellow", Drift.MISSING: "red", Drift.MOVED: "yellow"}
 _UNJUDGED = {Drift.UNKNOWN: "code does not parse", Drift.UNPINNED: "unpinned"}
@@ -90,7 +91,7 @@ def whole(hit: Hit) -> str:
     """One memory, with its anchors and the changes of its code."""
     memory = hit.memory
     dates = (("created", memory.created), ("updated", memory.updated), ("verified", memory.verified))
-    facts = [f"{name} {moment:%Y-%m-%d}" for name, moment in dates if moment]
+    facts = [f"{name} {local(moment):%Y-%m-%d}" for name, moment in dates if moment]
     facts += filter(
         None, (memory.author and f"by {memory.author}", memory.origin and f"from {memory.origin}", hit.review)
     )

@@ -82,7 +82,7 @@ def _fields(buffer: Buffer, line_start: int) -> Iterator[Completion]:
 def _values(library: Library, memory: Memory, name: str) -> Iterator[Completion]:
     yield from (Completion(CompletionKind.VALUE, each, each) for each in FIELDS[name].choices)
     if FIELDS[name].read is values.moment:
-        today = f"{library.clock():%Y-%m-%d}"
+        today = f"{library.clock().astimezone():%Y-%m-%d}"
         yield Completion(CompletionKind.VALUE, today, today, "today")
     if name in _FACETS:
         present = {tag.casefold() for tag in memory.tags} if name == "tags" else set()

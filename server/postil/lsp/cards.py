@@ -14,6 +14,7 @@ from postil.model.anchor import Drift, Finding
 from postil.model.escape import fenced
 from postil.model.memory import Kind, Memory
 from postil.model.results import Hit
+from postil.model.times import local
 
 _FULL_CARDS = 3
 _HOVER_CHARACTERS, _HOVER_WIDTH = 1200, 80
@@ -90,7 +91,7 @@ def page(hit: Hit) -> str:
     """One memory in full. Its details have a bullet of their own, so as not to join a list of the body's."""
     memory = hit.memory
     moment = memory.verified or memory.touched
-    date = f"{'verified ' * bool(memory.verified)}{moment:%Y-%m-%d}" if moment else None
+    date = f"{'verified ' * bool(memory.verified)}{local(moment):%Y-%m-%d}" if moment else None
     where = sanitize.text(place(hit.workspace, memory.scope))
     details = [f"* Next: {sanitize.text(memory.next)}"] if memory.next else []
     details += (f"* Symptom: {sanitize.code(each)}" for each in memory.symptoms)

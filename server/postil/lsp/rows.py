@@ -11,6 +11,7 @@ from postil.model.errors import Refused
 from postil.model.escape import one_line
 from postil.model.memory import Kind, Memory, Scope
 from postil.model.results import Hit
+from postil.model.times import local
 from postil.workspace import Workspace
 
 Row = dict[str, Any]
@@ -39,7 +40,7 @@ def excerpt(hit: Hit) -> str:
 
 
 def when(moment: datetime | None) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else "undated"
+    return f"{local(moment):%Y-%m-%d %H:%M}" if moment else "undated"
 
 
 def place(workspace: str | None, scope: Scope) -> str:

@@ -31,6 +31,8 @@ def recall(
     status: Annotated[Words, "active, proposed, resolved, obsolete, all"] = None,
     scope: list[Scope] | None = None,
     source: Words = None,
+    author: str | None = None,
+    freshness: Words = None,
     min_impact: float | None = None,
     since: Annotated[str | None, "2h, 3d or a date"] = None,
     until: str | None = None,

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from postil.model.times import iso
+from postil.model.times import iso, local
 
 ORIGIN = "git:"
 """With a commit's hash, the `origin` of a memory that was made from it."""
@@ -42,7 +42,7 @@ class Commit(NamedTuple):
     @property
     def badges(self) -> list[str]:
         """The words that stand beside its title, so that nobody takes it for a memory."""
-        words = [f"commit {self.short}", f"{self.date:%Y-%m-%d}", self.author]
+        words = [f"commit {self.short}", f"{local(self.date):%Y-%m-%d}", self.author]
         return [*filter(None, words), *([f"reverted by {self.reverted_by[:10]}"] if self.reverted_by else [])]
 
     def to_json(self) -> dict[str, Any]:

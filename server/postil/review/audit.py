@@ -8,6 +8,7 @@ from postil.model.anchor import Finding
 from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem
 from postil.review.catalog import Catalog
+from postil.review.long_layers import too_long
 from postil.review.moved_links import MovedLinks
 from postil.review.rules import Inspection
 from postil.store.files import saved_text
@@ -51,6 +52,7 @@ class Audit:
         for each in self.memories:
             inspection = Inspection(each, text_of(each), self.catalog)
             self.problems[each.uid] = inspection.problems(self.findings[each.uid], self.config.check)
+            self.problems[each.uid] += too_long(each, scopes)
             self.subjects |= {problem: (each, found) for problem, found in inspection.subjects.items()}
 
 

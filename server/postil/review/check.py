@@ -17,6 +17,7 @@ from postil.review.audit import Audit, text_of
 from postil.review.branch_changes import Changes
 from postil.review.fixes import anchor_edits, is_shifted, mended_anchors, resolved
 from postil.review.link_rules import LinkInspection
+from postil.review.long_layers import personal_notes
 from postil.review.merge_base import MergeBase, fork_point
 from postil.store import writes
 from postil.store.scopes import FOLDER
@@ -65,8 +66,9 @@ class Checker:
         )
         total = len({*audit.unread, *(each for found in audit.problems.values() for each in found)})
         ordered = tuple(sorted([*problems, *failures], key=lambda each: (each.path, each.line)))
+        notes = (*self._notes(), *(() if personal else personal_notes(self._scopes)))
         report = Report(
-            ordered, len(audit.memories), commit, total - len(problems), tuple(fixed), notes=self._notes()
+            ordered, len(audit.memories), commit, total - len(problems), tuple(fixed), notes=notes
         )
         if earlier or diffs:
             report = replace(

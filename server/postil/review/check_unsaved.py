@@ -21,6 +21,7 @@ from postil.model.problem import Problem, Severity
 from postil.review.catalog import BufferCatalog
 from postil.review.fixes import anchor_edits, mended_anchors, resolved
 from postil.review.link_rules import LinkInspection
+from postil.review.long_layers import too_long
 from postil.review.moved_links import MovedLinks
 from postil.review.rules import Inspection
 from postil.store import files
@@ -50,6 +51,7 @@ class UnsavedCheck:
             catalog = self._catalog(view, buffer)
             findings = catalog.findings(buffer, partial(self._judge_quickly, buffer))
             found = Inspection(buffer, text, catalog).problems(findings, self._scopes.config.check)
+            found += too_long(buffer, self._scopes)
             # Until the first index is whole, a link may only seem dead.
             return [each for each in found if each.code != "dead-link" or not self._library.indexing]
 

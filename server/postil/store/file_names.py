@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 from postil.model.memory import Kind, Memory
+from postil.model.times import local
 from postil.store.home import digest
 
 _ALPHABET = "23456789abcdefghjkmnpqrstvwxyz"
@@ -31,7 +32,7 @@ def slug(title: str) -> str:
 
 def of_memory(memory: Memory) -> str:
     """A new file's name below its scope's folder, without `.md`."""
-    day = f"{memory.created:%Y-%m-%d}-" if memory.kind is Kind.CHECKPOINT and memory.created else ""
+    day = f"{local(memory.created):%Y-%m-%d}-" if memory.kind is Kind.CHECKPOINT and memory.created else ""
     return f"{memory.kind.folder}/{day}{slug(memory.title)}"
 
 

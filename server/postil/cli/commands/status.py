@@ -2,6 +2,7 @@ import click
 
 from postil.cli.invocation import Invocation, invoked
 from postil.cli.output import line, paint, warn
+from postil.model.times import local
 from postil.setup.status import Overview, overview
 
 _MOST_FOLDERS = 12
@@ -39,9 +40,10 @@ def _told(known: Overview) -> str:
         for hit in known.doubtful
     ]
     recent = [
-        f"{paint(f'{hit.memory.touched:%Y-%m-%d}', dim=True)}  {line(hit.memory.title)}  "
+        f"{paint(f'{local(hit.memory.touched):%Y-%m-%d}', dim=True)}  {line(hit.memory.title)}  "
         + paint(hit.memory.kind, "cyan")
         for hit in known.recent
+        if hit.memory.touched
     ]
     widest = max((len(line(name)) for name in list(known.folders)[:_MOST_FOLDERS]), default=0)
     most = max(_BAR, *known.folders.values(), 0)

@@ -12,6 +12,7 @@ from postil.model.errors import BadCall
 from postil.model.escape import one_line
 from postil.model.query import Query
 from postil.model.results import Digest, Hit, Recall
+from postil.model.times import local
 from postil.workspace import Workspace
 
 _WEEK, _MOST = 7, 500
@@ -63,7 +64,7 @@ def _recent(workspace: Workspace, span: str) -> tuple[Recall, date, list[Hit]]:
 
 def _day_of(hit: Hit) -> date:
     assert hit.memory.created is not None
-    return hit.memory.created.astimezone().date()
+    return local(hit.memory.created).date()
 
 
 def _named(day: date) -> str:
