@@ -81,7 +81,7 @@ def test_files_and_globs_only_have_to_exist(project, code, at):
         ("tokens.py#Other", Drift.MISSING, "Did you mean src/tokens.py"),
         ("config.yaml:4-9", Drift.MISSING, "ends at line 5"),
         ("config.yaml:3-2", Drift.MISSING, "count up"),
-        ("config.yaml#retry", Drift.UNKNOWN, "anchor its lines"),
+        ("notes.txt#retry", Drift.UNKNOWN, "anchor its lines"),
         ("lib/**", Drift.MISSING, "matches no file"),
         ("{a,b}" * 40, Drift.MISSING, "over the limit"),
         ("binary.py#f", Drift.UNKNOWN, "binary"),
@@ -97,6 +97,7 @@ def test_files_and_globs_only_have_to_exist(project, code, at):
 )
 def test_bad_anchors_are_refused_with_a_reason(project, code, at, drift, said):
     project.write("binary.py", b"def f(): pass\n\0\1\2")
+    project.write("notes.txt", "retry")
     project.write("huge.py", b"def f(): pass\n" + b"#" * 3_000_000)
     os.mkfifo(project.root / "pipe.py")
     (project.root / "link.py").symlink_to(project.write("../outside.py", "def f(): pass\n"))

@@ -1,5 +1,7 @@
 """Are pins right? Python's own `ast` judges them along a repository's history, and formatters try them.
 
+Whole functions are pinned, and in Python also each statement of each function whose text changes.
+
 python -m tests.bench.drift REPOSITORY [--commits N]
 python -m tests.bench.drift FOLDER --prettier PATH/TO/prettier
 """
@@ -20,7 +22,7 @@ from postil.markdown.encoding import decode
 from postil.model.anchor import Drift
 from postil.model.errors import Refused
 from postil.store.git import Git
-from tests.anchors.oracle import functions
+from tests.anchors.oracle import blocks_within, function_nodes, functions, meaning, statements
 
 RUFF_STYLES = (
     ("line-length=50", "format.quote-style='single'"),
@@ -36,6 +38,7 @@ SCRIPTS = (".ts", ".tsx", ".js", ".jsx")
 class Score:
     def __init__(self, title):
         self.title, self.counts, self.faults = title, Counter(), []
+        self.statements = None if title.endswith("statements") else Score(f"{title}, statements")
 
     def add(self, where, really_changed, drift):
         if drift is Drift.UNKNOWN:
@@ -58,7 +61,8 @@ class Score:
             f"{count['false alarms']} false alarms in {unchanged} ({rate:.3%}); {count['unknown']} unknown"
         )
         print(*self.faults[:20], sep="\n", end="\n" * bool(self.faults), flush=True)
-        return not count["missed"] and rate < 0.005
+        is_met = not count["missed"] and rate < 0.005
+        return self.statements.report() and is_met if self.statements and self.statements.counts else is_met
 
 
 def compare(code, score, path, old, new, changed, note=""):
@@ -80,6 +84,49 @@ def compare_python(code, score, path, old, new, note=""):
         return
     changed = {name: tree != after.get(name) for name, tree in before.items()}
     compare(code, score, path, old, new, changed, note)
+    compare_statements(code, score.statements, path, old, new, note)
+
+
+def compare_statements(code, score, path, old, new, note):
+    """A statement has changed if its function has none with its syntax tree. Of copies, as many as were lost have."""
+    before, after = function_nodes(ast.parse(old)), function_nodes(ast.parse(new))
+    old_rows, new_rows = old.split("\n"), new.split("\n")
+
+    def text(nodes, rows):
+        return [rows[each.lineno - 1 : each.end_lineno] for each in nodes]
+
+    def spelt(node, rows, blocks):
+        is_elif = rows[node.lineno - 1].lstrip().startswith("elif")  # Its `else` is another statement's.
+        return is_elif, meaning(node, [each for each in blocks if not is_elif or each != "orelse"])
+
+    groups = {}
+    for name, nodes in before.items():
+        if text(nodes, old_rows) == text(after.get(name, ()), new_rows):
+            continue
+        for node in statements(nodes):
+            if old_rows[node.lineno - 1].encode()[: node.col_offset].strip():
+                continue  # The line means an earlier statement.
+            anchor = code.pin(f"{path}:{node.lineno}", text=old)
+            if anchor.is_statement and anchor.symbol == name:
+                blocks = blocks_within(node, code.judge(anchor, text=old).lines[1])
+                groups.setdefault((name, blocks, spelt(node, old_rows, blocks)), []).append(anchor)
+    counts = {}
+    for (name, blocks, tree), anchors in groups.items():
+        if (name, blocks) not in counts:
+            counts[name, blocks] = [
+                Counter(spelt(each, rows, blocks) for each in statements(side.get(name, ()), nested=True))
+                for side, rows in ((before, old_rows), (after, new_rows))
+            ]
+        had, has = (each[tree] for each in counts[name, blocks])
+        drifts = sorted(
+            ((code.judge(each, text=new).drift, each) for each in anchors),
+            key=lambda each: not each[0].doubtful,
+        )
+        alarms = sum(drift.doubtful for drift, _ in drifts)
+        # Some copies may be pinned in another way, and the lost ones may be among those.
+        lost = max(len(anchors) - has, min(alarms, had - has))
+        for number, (drift, anchor) in enumerate(drifts):
+            score.add(f"{note}{anchor.label}", number < lost, drift)
 
 
 def history(root, commits):

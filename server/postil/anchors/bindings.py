@@ -11,7 +11,7 @@ from postil.anchors.source import Source
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_ACCESS = (".", "?.", "optional_chain", "->", "::", "&.")
+_ACCESS = (".", "?.", "optional_chain", "->", "::", "&.", "?->")
 _GENERIC = ("generic_name", "template_function", "template_method", "template_type")
 _SCOPE = re.compile(
     r"(\w*function|method|constructor)(_(definition|declaration|item|expression))?|singleton_method|func_literal"
@@ -24,7 +24,7 @@ _BINDER = re.compile(
     r"\w*(parameter|declarator|declaration|assignment|_spec|field_definition)|assignment_(expression|statement)|named_expression"
     r"|for\w*|\w+_for_statement|range_clause|catch_clause|let_condition|arrow_function|lambda_expression"
 )
-_BARE_BINDERS = ("parameters", "exception_variable", "case_clause")
+_BARE_BINDERS = ("parameters", "exception_variable", "case_clause", "variable_list")
 _TARGETS = ("name", "left", "pattern", "declarator", "parameter", "parameters", "property")
 _DEPTH = 200
 _WRAPPERS = r"\b(?:Optional|Final|Annotated|Box|Arc|Rc|Readonly|(?:std::)?(?:shared|unique)_ptr)[\[<]"
@@ -47,7 +47,8 @@ def qualifier(name: Node) -> Node | None:
     if name.parent and name.parent.type in _GENERIC and name.parent.start_byte == name.start_byte:
         name = name.parent
     access = name.prev_sibling
-    if not access or access.type not in _ACCESS:
+    is_lua_method = name.parent and name.parent.type == "method_index_expression"
+    if not access or (access.type not in _ACCESS and not is_lua_method):
         return None
     before, outer = access.prev_named_sibling, name.parent
     while (
@@ -55,7 +56,7 @@ def qualifier(name: Node) -> Node | None:
         and outer
         and outer.parent
         and name.parent
-        and name.parent.type == "member_binding_expression"
+        and name.parent.type in ("member_binding_expression", "navigation_suffix")
     ):
         before, outer = outer.prev_named_sibling, outer.parent
     while before and before.is_extra:
@@ -136,6 +137,12 @@ def binding(name: Node) -> Binding | None:
         return None
     if binder.type.endswith(_BARE_BINDERS) or target.type == "match_pattern":
         return Binding()
+    # Kotlin's grammar gives the parts of these no names.
+    is_unlabelled = binder.type in ("parameter", "variable_declaration") and not any(
+        map(binder.field_name_for_child, range(binder.child_count))
+    )
+    if is_unlabelled and target == binder.children[0]:
+        return Binding(text(binder.children[-1]) if binder.child_count > 1 else None)
     if not _binds(binder, target):
         return None
     return Binding(_declared_type(binder), _given_value(binder)) if is_whole else Binding()

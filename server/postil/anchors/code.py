@@ -279,8 +279,11 @@ class Code:
 
 def _at_line(source: Source, name: str, line: int) -> "Statement | None":
     """Return the statement that a line of a symbol means, or None if it means the whole symbol."""
-    from postil.anchors.statements import SHORT_SYMBOL
-
-    symbol = source.around(line)[-1].symbol
-    is_inside = line > symbol.name_line and symbol.lines[1] - symbol.lines[0] >= SHORT_SYMBOL
+    holder = source.around(line)[-1]
+    # The tables of one TOML array are one list.
+    spans = [each.symbol.lines for each in (source.named(name) if holder.language.is_data else [holder])]
+    is_inside = (
+        line > holder.symbol.name_line
+        and sum(last - first + 1 for first, last in spans) > places.SHORT_SYMBOL
+    )
     return places.statements(source, name).at_line(line) if is_inside else None

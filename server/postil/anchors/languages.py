@@ -34,6 +34,10 @@ class Language(NamedTuple):
     """The grammar rejects some sound code, so an error inside a symbol need not be a mistake."""
     unread: bytes = b""
     """Its one group matches syntax that the grammar lacks and can parse without."""
+    is_data: bool = False
+    """Its symbols are keys, whose pins cover their whole values."""
+    in_markup: bool = False
+    """The code stands in the file's `<script>` elements."""
 
 
 def _kinds(**types: str) -> dict[str, SymbolKind]:
@@ -77,6 +81,11 @@ _C = Language(
     has_gaps=True,
 )
 
+
+def _data(family: str, suffixes: str, keys: str) -> Language:
+    return Language(f"tree_sitter_{family}.language", suffixes, family, _kinds(constant=keys), is_data=True)
+
+
 LANGUAGES = (
     Language(
         "tree_sitter_python.language",
@@ -94,6 +103,9 @@ LANGUAGES = (
     _SCRIPT,
     _SCRIPT._replace(grammar="tree_sitter_typescript.language_typescript", suffixes=".ts .mts .cts"),
     _SCRIPT._replace(grammar="tree_sitter_typescript.language_tsx", suffixes=".tsx"),
+    _SCRIPT._replace(
+        grammar="tree_sitter_typescript.language_typescript", suffixes=".vue .svelte", in_markup=True
+    ),
     Language(
         "tree_sitter_go.language",
         ".go",
@@ -166,6 +178,70 @@ LANGUAGES = (
         private=r".* (private|protected)\b",
         bare_members=True,
     ),
+    Language(
+        "tree_sitter_php.language_php",
+        ".php .phtml",
+        "php",
+        _kinds(
+            function="function_definition method_declaration",
+            type="interface_declaration enum_declaration trait_declaration",
+            constant="const_element property_element",
+            variant="enum_case",
+            **{"class": "class_declaration"},
+        ),
+        "const_declaration property_declaration",
+        private=r".* (private|protected)\b",
+    ),
+    Language(
+        "tree_sitter_kotlin.language",
+        ".kt .kts",
+        "kotlin",
+        _kinds(
+            function="function_declaration secondary_constructor",
+            type="type_alias",
+            constant="property_declaration",
+            variant="enum_entry",
+            **{"class": "class_declaration object_declaration"},
+        ),
+        private=r".* (private|protected)\b",
+        bare_members=True,
+        has_gaps=True,
+    ),
+    Language(
+        "tree_sitter_swift.language",
+        ".swift",
+        "swift",
+        _kinds(
+            function="function_declaration protocol_function_declaration init_declaration deinit_declaration "
+            "subscript_declaration",
+            type="protocol_declaration typealias_declaration",
+            constant="property_declaration protocol_property_declaration",
+            variant="enum_entry",
+            **{"class": "class_declaration"},
+        ),
+        private=r".* (file)?private\b(?!\()",
+        bare_members=True,
+        has_gaps=True,
+    ),
+    Language(
+        "tree_sitter_lua.language",
+        ".lua",
+        "lua",
+        _kinds(function="function_declaration", constant="assignment_statement"),
+        "variable_declaration",
+    ),
+    Language(
+        "tree_sitter_bash.language",
+        ".sh .bash",
+        "bash",
+        _kinds(function="function_definition", constant="variable_assignment"),
+        "declaration_command",
+        has_gaps=True,
+    ),
+    _data("yaml", ".yaml .yml", "block_mapping_pair flow_pair"),
+    _data("json", ".json .jsonc", "pair"),
+    _data("toml", ".toml", "pair table table_array_element"),
+    _data("hcl", ".tf .tfvars .hcl", "block attribute object_elem"),
 )
 
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}

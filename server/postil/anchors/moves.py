@@ -82,7 +82,9 @@ class MoveSearch:
             return self._at(found[0])
         if not pin:
             return None  # With neither a pin nor a past, a name alone proves too little.
-        kin = self._kin()
+        is_key = bool((language := language_of(self.place.path)) and language.is_data)
+        # Keys are too alike, and lock files too large, for a search that history does not narrow.
+        kin = self._kin() if self.before or not is_key else []
         own = [self._home] if self._home else []
         mentions = [source.path for source in self._sources(kin, short) if source.path not in own]
         found = (
@@ -90,7 +92,7 @@ class MoveSearch:
             or self._same(self._sources(own + mentions), pin, f".{short}")
             or [each for each in self._same(self._sources(own), pin) if self._may_be_renamed(short, each)]
             or self._rewritten(own + mentions, name)
-            or self._same(self._sources(self._newest(kin)), pin, least=_DISTINCTIVE_TOKENS)
+            or self._same(self._sources([] if is_key else self._newest(kin)), pin, least=_DISTINCTIVE_TOKENS)
         )
         if len(found) == 1:
             return self._at(found[0])

@@ -76,7 +76,9 @@ class _Access:
         ]
         for child in (child for node in nodes for child in node.children if "modifier" in child.type):
             words += [
-                (each.text or b"").decode() for each in child.children or [child] if not each.child_count
+                (each.text or b"").decode()
+                for each in child.children or [child]
+                if not each.child_count or each.type == "visibility_modifier"
             ]
         return name.encode() not in self._hidden and not re.match(
             self._owner.language.private, " ".join(words)

@@ -22,7 +22,7 @@ SCHEME = "v1"
 _CALLABLE = (SymbolKind.FUNCTION, SymbolKind.METHOD)
 _RECEIVERS = (b"self", b"this", b"cls", b"Self")
 _ACCESS = (b".", b"?.", b"->", b"::")
-_ORDERED = ("python", "javascript", "ruby")
+_ORDERED = ("python", "javascript", "ruby", "lua", "bash", "yaml", "json", "toml", "hcl")
 """In these families a later definition of a name replaces an earlier one, so their order counts."""
 _BRANCHES = ("preproc_else", "preproc_elif")
 """They are unparsed in C#, and may define the same member again."""
@@ -103,7 +103,7 @@ def _code(definition: Definition, speller: Speller) -> list[bytes]:
             owner = owner.named_children[0]
         left_out.append(owner)
     instead: dict[Node, list[Part]] = {each: [] for each in left_out if each}
-    if node.type == "variable_declarator" and node.parent:
+    if node.type in ("variable_declarator", "const_element", "property_element") and node.parent:
         others = {b",", *(each for each in _siblings(node) if each.type == node.type and each != node)}
         instead[node.parent] = [part for part in speller.parts(node.parent) if part not in others]
     if _is_counted(definition):

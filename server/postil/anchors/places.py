@@ -12,6 +12,8 @@ from postil.model.anchor import STATEMENT_GONE, STATEMENT_SCHEME, Anchor, Drift,
 if TYPE_CHECKING:
     from postil.anchors.statements import Statement, Statements
 
+SHORT_SYMBOL = 10
+"""Any line of a symbol of so many lines means all of it."""
 ROUGH = "~"
 """Ends a pin that was made although the grammar could not read all of the file, as with many C macros."""
 
@@ -156,9 +158,21 @@ def _passage(anchor: Anchor, lines: tuple[int, int], source: Source) -> _Judged:
 
 
 def symbol_at(source: Source, line: int) -> Place | None:
-    """Return the innermost symbol that holds a line."""
-    around = source.around(line)
-    return Place(source.path, around[-1].name) if around else None
+    """Return the innermost symbol that holds a line, unless the line is better taken as a passage.
+
+    So it is in a template that only looks like YAML or a script, in a long script that YAML holds as
+    one string, and under a key that an anchor cannot spell.
+    """
+    if not (around := source.around(line)):
+        return None
+    language, place = around[-1].language, Place(source.path, around[-1].name)
+    node = source.node_at(line, 0, 1) if language.is_data else None
+    if node and node.type == "block_scalar" and node.end_point[0] - node.start_point[0] > SHORT_SYMBOL:
+        return None
+    may_be_template = language.is_data or language.family == "bash" or language.in_markup
+    return (
+        place if Anchor(place.at).symbol == place.symbol and (source.parses or not may_be_template) else None
+    )
 
 
 def meanings(source: Source, typed: str, pin: str | None) -> list[str]:
@@ -192,6 +206,8 @@ def can_pin(source: Source, name: str) -> bool:
     nodes = [node for each in source.named(name) for node in each.nodes]
     if not source.language or (not source.language.has_gaps and any(node.has_error for node in nodes)):
         return False
+    if source.language.family == "bash":  # The patterns of `case` have a lone bracket.
+        return not any(node.has_error for node in nodes)
     # Each branch of an `#if` may open the same bracket.
     if source.language.family in ("c", "csharp"):
         return is_balanced(nodes) or any(re.search(rb"\n\s*#", node.text or b"") for node in nodes)

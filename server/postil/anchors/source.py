@@ -49,6 +49,16 @@ def _without(pattern: bytes, data: bytes, root: tree_sitter.Node) -> bytes:
     return re.sub(pattern, blanked, data)
 
 
+def _scripts_in(markup: bytes) -> bytes:
+    """Blank out all but the code of a component's `<script>` elements, so that each byte keeps its place."""
+    kept = bytearray(re.sub(rb"[^\n]+", lambda found: b" " * len(found[0]), markup))
+    element = rb"""(?ms)<!--.*?(?:-->|\Z)|^<script\b(?:"[^"]*"|'[^']*'|[^'">])*+(?<!/)>(.*?)(?:</script|\Z)"""
+    for found in re.finditer(element, markup):
+        if found[1]:
+            kept[found.start(1) : found.end(1)] = found[1]
+    return bytes(kept)
+
+
 def is_balanced(nodes: list[tree_sitter.Node]) -> bool:
     """Whether every bracket that the code opens is closed."""
     brackets: list[str] = []
@@ -88,7 +98,8 @@ class Source:
 
     @cached_property
     def data(self) -> bytes:
-        return self.text.encode(errors="replace") + b"\n"
+        data = self.text.encode(errors="replace") + b"\n"
+        return _scripts_in(data) if self.language and self.language.in_markup else data
 
     @cached_property
     def tree(self) -> tree_sitter.Tree | None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from postil.anchors import pins
 from postil.anchors.source import Source
+from postil.anchors.symbols import last_line
 from postil.anchors.units import Role, Unit, is_block, units_of
 from postil.model.anchor import STATEMENT_SCHEME
 
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 
 Lines = tuple[int, int]
 
-SHORT_SYMBOL = 10
-"""Any line of a symbol of so many lines means all of it."""
+_SHORT_CALL = 10
+"""In a call of more lines, an argument is pinned by itself."""
 _SHORT_BODY = 4
 """So many lines of code under a head are pinned with it."""
 _QUOTE_LENGTH, _LONGEST_QUOTE = 80, 240
@@ -44,26 +45,13 @@ class Statement(NamedTuple):
     def lines(self) -> Lines:
         unit, first = self.unit, self.unit.node.start_point[0] + 1
         if self.extent is Extent.WHOLE or not unit.body:
-            return first, _last_line(unit.nodes[-1])
+            return first, last_line(unit.nodes[-1])
         if self.extent is Extent.BRANCH:
-            return first, _last_line(unit.body)
+            return first, last_line(unit.body)
         before = unit.body.prev_sibling
         while before and before.is_extra:
             before = before.prev_sibling
-        return first, max(first, _last_line(before) if before else unit.body.start_point[0] + 1)
-
-
-def _last_line(node: Node) -> int:
-    """Return the line of a node's last token. Some grammars count the line ends and comments after it."""
-    while last := next((each for each in reversed(node.children) if _is_code(each)), None):
-        if (node.text or b"")[last.end_byte - node.start_byte :].strip() and not node.children[-1].is_extra:
-            break
-        node = last
-    return node.start_point[0] + 1 + (node.text or b"").rstrip().count(b"\n")
-
-
-def _is_code(node: Node) -> bool:
-    return "comment" not in node.type and node.type != "\n" and node.end_byte > node.start_byte
+        return first, max(first, last_line(before) if before else unit.body.start_point[0] + 1)
 
 
 def _dense(data: bytes) -> bytes:
@@ -140,7 +128,7 @@ class Statements:
         """Return each way to pin a unit, the widest first."""
         extents = [Extent.WHOLE]
         if unit.body and self._before(unit, unit.body)[-1:] == [_CUT]:
-            extents += [Extent.BRANCH, Extent.HEAD] if is_block(unit.body) else [Extent.HEAD]
+            extents += [Extent.BRANCH, Extent.HEAD] if is_block(unit.body, unit.definition) else [Extent.HEAD]
         return [Statement(unit, each) for each in extents]
 
     def tokens(self, statement: Statement) -> list[bytes]:
@@ -272,7 +260,7 @@ class Statements:
 
 def _is_long(unit: Unit | None) -> bool:
     """Only in a long call does an argument stand for itself. A constant's value is long, as its symbol is."""
-    return not unit or unit.node.end_point[0] - unit.node.start_point[0] >= SHORT_SYMBOL
+    return not unit or unit.node.end_point[0] - unit.node.start_point[0] >= _SHORT_CALL
 
 
 def _squeezed(data: bytes) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from postil.anchors.declarations import LISTS, READERS
 from postil.anchors.languages import Language, SymbolKind
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ _LOCAL = (
     "static_initializer",
     "lambda_expression",
 )
+_ANONYMOUS = ("lambda_literal", "anonymous_initializer", "anonymous_function", "function_definition")
+"""Local scopes too, in the languages that `declarations` reads."""
 _LEADING = ("attribute_item", "decorator")
 _DEPTH = 40
 
@@ -82,6 +85,8 @@ class Definition:
     def symbol(self) -> Symbol:
         row, column = self.nodes[-1].end_point
         lines = (self.nodes[0].start_point[0] + 1, row + (column > 0))
+        if self.language.is_data:
+            lines = (lines[0], last_line(self.node))
         return Symbol(self.name, self.kind, lines, self.name_node.start_point[0] + 1)
 
     @cached_property
@@ -94,6 +99,8 @@ class Definition:
             holder = _value(self.node) or self.node.child_by_field_name("type") or holder
         if holder.type in ("struct_type", "interface_type"):
             return holder if holder.type == "interface_type" else holder.named_children[-1]
+        if self.language.family == "kotlin":
+            return next((each for each in holder.children if each.type.endswith("class_body")), None)
         body = holder.child_by_field_name("body")
         return None if body and body.type == "ordered_field_declaration_list" else body
 
@@ -101,11 +108,25 @@ class Definition:
     def children(self) -> list[Definition]:
         if self.name.count(".") > _DEPTH or (self.kind in _OUTLINED and not self.body):
             return []
+        if self.language.is_data and self.node.type in LISTS:
+            return []
         return list(definitions(self.body or self.node, self.language, self))
 
     @cached_property
     def children_by_name(self) -> dict[str, list[Definition]]:
         return by_first_name(self.children, f"{self.name}.")
+
+
+def last_line(node: Node) -> int:
+    """Return the line of a node's last token. Some grammars count the line ends and comments after it."""
+    while code := [
+        each for each in node.children if "comment" not in each.type and (each.text or b"").strip()
+    ]:
+        has_text_after = (node.text or b"")[node.children[-1].end_byte - node.start_byte :].strip()
+        if has_text_after:
+            break
+        node = code[-1]
+    return node.start_point[0] + 1 + (node.text or b"").rstrip().count(b"\n")
 
 
 def by_first_name(level: list[Definition], prefix: str) -> dict[str, list[Definition]]:
@@ -121,7 +142,13 @@ def definitions(top: Node, language: Language, parent: Definition | None = None)
     pending = [(node, start) for node in reversed(top.named_children)]
     while pending:
         node, scope = pending.pop()
-        if node.type in language.definitions and (found := list(_defined(node, scope))):
+        if language.family in READERS:
+            if found := list(_declared(node, scope)):
+                yield from found
+            elif not (language.is_data and node.type in LISTS):
+                scope = scope._replace(is_local=scope.is_local or node.type in (*_LOCAL, *_ANONYMOUS))
+                pending += [(child, scope) for child in reversed(node.named_children)]
+        elif node.type in language.definitions and (found := list(_defined(node, scope))):
             yield from found
             # `A = B = 1` and `struct point {...} origin;` each define a second name.
             inner = node.child_by_field_name("right") or node.child_by_field_name("type")
@@ -148,6 +175,19 @@ class _Scope(NamedTuple):
 
     def within(self, name: str) -> _Scope:
         return self._replace(prefix=f"{self.prefix}{name}.")
+
+
+def _declared(node: Node, scope: _Scope) -> Iterator[Definition]:
+    language, parent = scope.language, scope.parent
+    if node.type not in language.definitions:
+        return
+    in_type = bool(parent and parent.body)
+    for name, kind, name_node in READERS[language.family](node, language.definitions[node.type]):
+        if kind is SymbolKind.CONSTANT and scope.is_local and not language.is_data:
+            continue
+        if in_type and kind in (SymbolKind.FUNCTION, SymbolKind.CONSTANT):
+            kind = SymbolKind.METHOD if kind is SymbolKind.FUNCTION else SymbolKind.FIELD
+        yield Definition(scope.prefix + name, kind, node, name_node, language, parent)
 
 
 def _defined(node: Node, scope: _Scope) -> Iterator[Definition]:

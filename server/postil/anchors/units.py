@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _BLOCKS = frozenset(
     "block statement_block compound_statement statement_list statements body_statement block_body then else do "
     "constructor_body class_body declaration_list field_declaration_list switch_body switch_block match_block "
-    "do_group colon_block body".split()
+    "do_group colon_block lambda_literal".split()
 )
 _COLLECTIONS = frozenset(
     "list tuple set dictionary expression_list array object hash literal_value initializer_list array_initializer "
@@ -41,6 +41,20 @@ _CASES = frozenset(
     "switch_rule labeled_statement else_clause".split()
 )
 """Their statements follow the head with no block around them."""
+_NAMESAKES = {
+    *(("go", "expression_list"), ("lua", "expression_list"), ("bash", "list")),
+    *(("swift", "else"), ("swift", "lambda_literal"), ("hcl", "block"), ("hcl", "literal_value")),
+}
+"""In these families, a type that is listed above means something else."""
+_NO_CODE = (
+    "empty_statement",
+    "block_parameters",
+    "lambda_parameters",
+    "tuple_start",
+    "tuple_end",
+    "object_start",
+    "object_end",
+)
 _SHELL_OPENERS = ("then", "else", ")")
 _SHELL_BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_item")
 _MARKUP = ("jsx_element", "jsx_self_closing_element", "jsx_expression")
@@ -87,7 +101,9 @@ class Unit:
         statements = {each.node for each in self.inner if each.role is Role.STATEMENT}
         level = self.node.named_children
         while level:
-            if found := next((each for each in level if is_block(each) or each in statements), None):
+            if found := next(
+                (each for each in level if is_block(each, self.definition) or each in statements), None
+            ):
                 return found
             level = [child for each in level for child in each.named_children]
         return None
@@ -98,25 +114,21 @@ class Unit:
         pending = self.node.named_children[::-1]
         while pending:
             node = pending.pop()
-            # Go lists the left side of `a := b`, which holds nothing.
-            is_literal = node.type in _COLLECTIONS and node.start_byte > self.node.start_byte
-            if node == self.body or (is_literal and _is_collection(node, self.definition)):
+            # A literal that starts the statement, as in `a, b = pair`, leaves nothing to name it by.
+            if node == self.body or (
+                node.start_byte > self.node.start_byte and _is_collection(node, self.definition)
+            ):
                 return node
             pending += reversed(node.named_children)
         return None
 
 
-def is_block(node: Node) -> bool:
-    return node.type in _BLOCKS
+def is_block(node: Node, definition: Definition) -> bool:
+    return node.type in _BLOCKS and (definition.language.family, node.type) not in _NAMESAKES
 
 
 def _is_collection(node: Node, definition: Definition) -> bool:
-    family = definition.language.family
-    return node.type in _COLLECTIONS and (node.type, family) not in (
-        ("expression_list", "go"),
-        ("expression_list", "lua"),
-        ("list", "bash"),
-    )
+    return node.type in _COLLECTIONS and (definition.language.family, node.type) not in _NAMESAKES
 
 
 def units_of(definition: Definition) -> Iterator[Unit]:
@@ -146,7 +158,7 @@ def _children(node: Node, definition: Definition) -> Iterator[tuple[Node, Role |
     kind, family = node.type, definition.language.family
     children = [each for each in node.named_children if not each.is_extra and "comment" not in each.type]
     usual = None
-    if kind in _BLOCKS:
+    if is_block(node, definition):
         usual = Role.STATEMENT
         if family == "python" and children and _is_docstring(children[0]):
             del children[0]
@@ -159,7 +171,7 @@ def _children(node: Node, definition: Definition) -> Iterator[tuple[Node, Role |
         opened = next((each.end_byte for each in node.children if each.type in _SHELL_OPENERS), opened)
     for child in children:
         own = child.type
-        if own in _BLOCKS or own in ("empty_statement", "block_parameters"):
+        if is_block(child, definition) or own in _NO_CODE:
             yield child, None
         elif usual:
             yield child, usual

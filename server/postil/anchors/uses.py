@@ -13,13 +13,17 @@ from postil.anchors.source import Source
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_SELVES = ("self", "this", "cls", "Self")
+_SELVES = ("self", "this", "cls", "Self", "$this", "static")
 _NAMES = (
     "identifier",
     "type_identifier",
     "constant",
     "shorthand_property_identifier",
     "namespace_identifier",
+    "simple_identifier",
+    "name",
+    "word",
+    "variable_name",
 )
 _IMPORTS = {
     "import_statement",
@@ -39,7 +43,7 @@ class Resolver(Lookup):
         for each in (*around[-1:], *(around[-1].children if around else source.top)):
             if each.name_node.start_byte <= node.start_byte and each.name_node.end_byte == node.end_byte:
                 return Target(source.path, each.name)
-        if node.child_count or not node.type.endswith(("identifier", "constant", "identifier_pattern")):
+        if node.child_count or not _is_name(node):
             return None
         statements = {each.type for each in bindings.ancestors(source, node)} & _IMPORTS
         imports = imports_of(source).items() if statements else ()
@@ -48,6 +52,8 @@ class Resolver(Lookup):
         elif statements - {"export_clause"}:
             return None
         elif before := bindings.qualifier(node):
+            if source.path.endswith(".lua") and source.named(name := f"{bindings.text(before)}.{word}"):
+                return Target(source.path, name)
             owner = self._value(source, bindings.chain(bindings.text(before)), node)
             found = self._member(owner, word)
         elif node.type in _NAMES and not _is_label(node) and not bindings.local(source, word, node):
@@ -133,8 +139,20 @@ class Resolver(Lookup):
         return types.pop() if len(types) == 1 else Other.VALUE
 
 
+def _is_name(node: Node) -> bool:
+    """In PHP a variable's name is no symbol's, and in Bash a word is one only where it is run."""
+    holder = node.parent.type if node.parent else ""
+    if node.type in ("name", "word"):
+        return holder == "command_name" if node.type == "word" else holder != "variable_name"
+    return node.type.endswith(("identifier", "constant", "identifier_pattern", "variable_name"))
+
+
 def _is_label(node: Node) -> bool:
     """The name of an argument, a key or an attribute in markup."""
     after = node.next_sibling
     labelled = ("keyword_argument", "argument", "name_colon", "element_value_pair", "attribute_argument")
-    return bool(after and after.type in ("=", ":") and node.parent and node.parent.type in labelled)
+    holder = node.parent.type if node.parent else ""
+    is_before_value = bool(after and after.type in ("=", ":"))
+    return holder == "value_argument_label" or (
+        is_before_value and holder in (*labelled, "value_argument", "field")
+    )

@@ -153,14 +153,17 @@ class MemoriesAtCode:
             linked := self._library.part(Linking).in_code(view, wiki_link(link.string, link), path)
         ):
             return Hover(tuple(self._library.hit(view, each) for each in linked), line, *link.span())
-        passages = [tie for tie in self.ties(view, path) if tie.anchor.lines or tie.anchor.is_statement]
+        is_data = bool(source.language and source.language.is_data)
+        passages = [
+            tie for tie in self.ties(view, path) if tie.anchor.lines or tie.anchor.is_statement or is_data
+        ]
         spans = ((tie.memory, self._judge(tie.anchor, path, text)) for tie in self._shown(view, passages))
         groups = [
             [
                 each
                 for each, at in spans
                 if at.path == path and at.lines and at.lines[0] <= line <= at.lines[1]
-                if at.anchor.lines or at.is_at_statement
+                if at.anchor.lines or at.is_at_statement or (is_data and line == at.lines[0])
             ]
         ]
         if word := WordAtCursor.at(self._code, source, line, column):

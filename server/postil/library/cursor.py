@@ -5,6 +5,7 @@ from functools import cached_property
 
 from postil.anchors import common_names, places, uses
 from postil.anchors.code import Code
+from postil.anchors.declarations import READERS
 from postil.anchors.imports import imports_of
 from postil.anchors.lookup import Target, is_header
 from postil.anchors.source import Source
@@ -28,7 +29,7 @@ def link_at(source: Source, line: int, column: int) -> re.Match[str] | None:
     """A `[[link]]` in a comment, a docstring or prose. Elsewhere it is a list, a TOML table or a shell test."""
     if not (link := _match_at(links.WIKI, source.lines[line - 1], column)) or not link[1].strip():
         return None
-    if node := source.node_at(line, *link.span()):
+    if (node := source.node_at(line, *link.span())) and node.parent:
         statement = node.parent and node.parent.parent
         is_docstring = (
             node.type == "string_content" and statement and statement.type == "expression_statement"
@@ -46,7 +47,8 @@ class WordAtCursor:
 
     @staticmethod
     def at(code: Code, source: Source, line: int, column: int) -> "WordAtCursor | None":
-        found = _match_at(r"[\w$]+" if source.language else r"\w+", source.lines[line - 1], column)
+        has_dollars = source.language and source.language.family not in READERS  # Not PHP, Bash or data.
+        found = _match_at(r"[\w$]+" if has_dollars else r"\w+", source.lines[line - 1], column)
         return WordAtCursor(code, source, line, found) if found else None
 
     @cached_property

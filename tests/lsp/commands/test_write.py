@@ -18,7 +18,7 @@ def span(first, start, last, end):
         ("auth/tokens.py", span(3, 12, 2, 0), "auth/tokens.py:3-4"),
         ("auth/tokens.py", {"position": at(7)}, "auth/tokens.py"),
         ("auth/tokens.py", {}, None),
-        ("deploy.yaml", {"position": at(1)}, "deploy.yaml:2-2"),
+        ("deploy.yaml", {"position": at(1)}, "deploy.yaml#replicas"),
         (".postil/playbooks/rotate-keys.md", {"position": at(8)}, None),
         ("../elsewhere.py", {"position": at(0)}, None),
     ],

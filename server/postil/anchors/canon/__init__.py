@@ -4,13 +4,19 @@ Pins are stored in people's repositories, so this output must never change withi
 tokens and marks alone, never a grammar's names or the shape of its trees.
 """
 
-from postil.anchors.canon.braces import C, CSharp, Go, Java, Rust
+from postil.anchors.canon.braces import C, CSharp, Go, Java, Kotlin, Rust, Swift
+from postil.anchors.canon.data import HCL, JSON, TOML, YAML
 from postil.anchors.canon.javascript import JavaScript
 from postil.anchors.canon.python import Python
 from postil.anchors.canon.ruby import Ruby
+from postil.anchors.canon.scripts import PHP, Bash, Lua
 from postil.anchors.canon.speller import Speller
 
 SPELLERS: dict[str, type[Speller]] = {
-    speller.__name__.lower(): speller for speller in (C, CSharp, Go, Java, JavaScript, Python, Ruby, Rust)
+    speller.__name__.lower(): speller
+    for speller in (
+        *(Bash, C, CSharp, Go, Java, JavaScript, Kotlin, Lua, PHP, Python, Ruby, Rust, Swift),
+        *(HCL, JSON, TOML, YAML),
+    )
 }
 """By family. `Speller` itself serves a language whose line ends and indentation mean nothing."""

@@ -1,7 +1,8 @@
 """The languages that need few rules of their own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import ClassVar
 
 from tree_sitter import Node
 
@@ -16,6 +17,19 @@ _PREPROCESSOR_TOKEN = re.compile(
 
 class Java(Speller):
     pass
+
+
+class Kotlin(Speller):
+    sequences: ClassVar[Collection[str]] = ("block", "class_body", "lambda_literal")
+    atoms = ("navigation_expression", "this_expression")
+    heads = ()
+
+    def sequence(self, node: Node) -> list[Part]:
+        return [part for part in super().sequence(node) if part != b";"]
+
+
+class Swift(Kotlin):
+    sequences = ("statements", "class_body", "protocol_body")
 
 
 class CSharp(Speller):
