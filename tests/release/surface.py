@@ -36,10 +36,11 @@ COMMANDS = {
     "run": ["run", "ship"],
     "run --log": ["run", "ship", "--log"],
     "status": ["status"],
+    "tidy": ["tidy"],
     "forget": ["forget", "faulty"],
 }
 
-PARTS = ("margin", "semantic", "layers", "review", "runs", "entries", "teams", "imports", "drafts")
+PARTS = ("margin", "semantic", "layers", "review", "runs", "entries", "teams", "imports", "drafts", "tidy")
 INNER_TYPES = ("View", "Finder", "Library")
 """A method that takes one of these is for the core alone: no program can make one."""
 CURSOR = {"position": {"line": 0, "character": 4}}
@@ -64,6 +65,9 @@ LSP_COMMANDS = [
     ("plan.complete", {}),
     ("status", {}),
     ("doubtful", {}),
+    ("tidy", {}),
+    ("tidy.act", {"action": "retire", "refs": ["drifted"]}),
+    ("tidy.undo", {}),
     ("confirm", {"ref": "drifted"}),
     ("feedback", {"ref": "drifted", "helpful": True}),
     ("retire", {"ref": "drifted"}),

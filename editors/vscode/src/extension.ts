@@ -16,6 +16,7 @@ import { Review } from "./review";
 import { ServedPage } from "./served";
 import { Server } from "./server";
 import { showStatus } from "./status";
+import { Tidy } from "./tidy";
 import { invite, openTour } from "./tour";
 import { noteMemories, wakeWhenNeeded } from "./waking";
 
@@ -34,6 +35,7 @@ export function activate(context: ExtensionContext): void {
   const versions = new ServedPage(server, page("postil.versions"), "versions");
   const runLog = new ServedPage(server, page("postil.runLog"), "run.log");
   const review = new Review(server, page());
+  const tidy = new Tidy(server, page());
   const curation = new Curation(server, picker);
   const playbooks = new Playbooks(server, picker);
 
@@ -79,6 +81,7 @@ export function activate(context: ExtensionContext): void {
     helpful: (row?: Row) => curation.rate(true, row),
     unhelpful: (row?: Row) => curation.rate(false, row),
     promote: (row?: Row) => curation.promote(row),
+    tidy: () => tidy.start(),
     restart: () => server.restart(),
     tour: () => openTour(context),
   };

@@ -1,5 +1,7 @@
 /** The language server's commands and their results, as docs/language-server.md gives them. */
 
+import type { TidyAct, TidyGroup } from "./tidy";
+
 import type { Position, Range } from "vscode-languageclient/node";
 import type { Launch, Mark, Run, StepPlace } from "./runs";
 
@@ -155,6 +157,12 @@ export interface Status {
 
 /** Each command's argument and result. */
 export interface Commands {
+  tidy: [
+    Place & { start: number; limit: number },
+    { groups: TidyGroup[]; total: number; folder: string | null },
+  ];
+  "tidy.act": [Place & TidyAct, { message: string; undo: string | null }];
+  "tidy.undo": [Place & { undo: string | null; saves: string[] }, { message: string }];
   recall: [Search & { limit: number; budget: 0; offers?: boolean; fold?: boolean }, Found];
   show: [Reference | Place, Shown];
   open: [Reference & { show: false }, { uri: string }];

@@ -16,6 +16,7 @@ import {
 import { locatePostil, whyMissing } from "./executable";
 import { attempt, complain, Reported, tell, warn } from "./messages";
 import type { Commands } from "./protocol";
+import { savingRelinked } from "./renames";
 import { withSavedFiles } from "./saving";
 
 const CLIENT_COMMANDS = [
@@ -147,7 +148,10 @@ export class Server {
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       markdown: { isTrusted: { enabledCommands: HOVER_COMMANDS }, supportHtml: false },
-      middleware: { executeCommand: (command, args) => attempt(() => this.execute(command, args)) },
+      middleware: {
+        workspace: { willRenameFiles: savingRelinked },
+        executeCommand: (command, args) => attempt(() => this.execute(command, args)),
+      },
     };
   }
 

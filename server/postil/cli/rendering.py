@@ -1,7 +1,7 @@
 """Memories as text for people."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from postil.cli.output import line, on_terminal, paint, warn
 from postil.markdown.prose import below_title
@@ -160,3 +160,11 @@ def saved(hit: Hit, verb: str = "Saved") -> str:
         advice = f"To replace it: postil update {new} --set supersedes={other}. To keep it instead: postil forget {new}."
         text += f"\n\n{paint(f'This is a near-duplicate of {other}.', 'yellow')} {advice}"
     return text
+
+
+def several(hits: Iterable[Hit], verb: str) -> str:
+    """After a write to several memories: a line for each."""
+    done = paint(verb, "green", bold=True)
+    return "\n".join(
+        f"{done} {line(hit.memory.title)}  {paint(line(hit.memory.path), dim=True)}" for hit in hits
+    )

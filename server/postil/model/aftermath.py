@@ -1,5 +1,6 @@
 """What forgetting a memory does to the others."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from postil.model.escape import one_line
@@ -13,6 +14,16 @@ class Aftermath(NamedTuple):
     """The memories that it superseded, and that are in force again without it."""
     broken_links: tuple[tuple[str, int], ...] = ()
     """The path and line of each link to it."""
+
+    @staticmethod
+    def joined(each_alone: "Sequence[Aftermath]", forgotten: Sequence[Memory]) -> "Aftermath":
+        """Return what forgetting several does. What they would do to each other does not count."""
+        gone = {each.path for each in forgotten}
+        returning = {
+            memory: None for each in each_alone for memory in each.returning if memory.path not in gone
+        }
+        links = {link for each in each_alone for link in each.broken_links if link[0] not in gone}
+        return Aftermath(tuple(returning), tuple(sorted(links)))
 
     @property
     def sentences(self) -> list[str]:

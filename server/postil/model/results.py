@@ -2,32 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from postil.model.anchor import Drift, Finding
 from postil.model.commits import Commit
+from postil.model.freshness import Freshness as Freshness
 from postil.model.memory import Kind, Memory, Scope, plain
 from postil.model.problem import Problem
 from postil.model.query import Query
 from postil.model.run_log import OpenRun
-
-
-class Freshness(StrEnum):
-    FRESH = "fresh"
-    AGING = "aging"
-    STALE = "stale"
-    UNKNOWN = "unknown"
-
-    @staticmethod
-    def of(memory: Memory, present: datetime) -> "Freshness":
-        if (vouched := memory.vouched) is None:
-            return Freshness.UNKNOWN
-        if present - vouched <= timedelta(days=30):
-            return Freshness.FRESH
-        return Freshness.AGING if present - vouched <= timedelta(days=90) else Freshness.STALE
 
 
 class Review(StrEnum):

@@ -29,7 +29,11 @@ local CLIENT_COMMANDS = {
 }
 
 local function is_markdown(buffer)
-  return vim.api.nvim_buf_is_valid(buffer) and vim.api.nvim_buf_get_name(buffer):lower():match("%.md$") ~= nil
+  return vim.api.nvim_buf_is_valid(buffer)
+    and vim.list_contains(
+      { "md", "markdown", "mdx" },
+      vim.api.nvim_buf_get_name(buffer):lower():match("%.(%a+)$")
+    )
 end
 
 ---@param client vim.lsp.Client

@@ -63,6 +63,8 @@ local COMMANDS = {
   end),
   review = require("postil.review").all,
   lens = require("postil.lenses").run,
+  tidy = require("postil.tidy").run,
+  move = require("postil.move").run,
   restart = server.restart,
   remember = with_flags(authoring.remember),
   checkpoint = with_flags(authoring.checkpoint),
@@ -142,6 +144,7 @@ local ARGUMENTS = {
   browse = { "kind", "tag", "scope", "source" },
   standup = { "day", "week" },
   step = { "done", "skip", "undo", "abandon" },
+  tidy = { "undo" },
   promote = { "project", "team" },
 }
 
