@@ -74,6 +74,7 @@ LSP_COMMANDS = [
     ("forget", {"ref": "drifted"}),
     ("restore", {"ref": "drifted"}),
     ("promote", {"ref": "mine", "to": "project"}),
+    ("team.sync", {}),
     ("run.get", {"ref": "ship"}),
     ("run.start", {"ref": "ship", "params": {"TAG": "v1"}}),
     ("run.prepare", {"ref": "ship", "step": 1}),

@@ -21,7 +21,7 @@ end, {
 })
 
 local mapped = "recall here seen remember checkpoint resume review lens run step "
-  .. "confirm retire forget helpful unhelpful promote browse plan standup entries replace versions"
+  .. "confirm retire forget helpful unhelpful promote sync propose discard browse plan standup entries replace versions"
 for name in mapped:gmatch("%S+") do
   vim.keymap.set("n", ("<Plug>(postil-%s)"):format(name), ("<Cmd>Postil %s<CR>"):format(name))
 end

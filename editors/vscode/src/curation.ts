@@ -1,6 +1,5 @@
 /** The commands that act on one memory: the one given, else the open one, else one that the person picks. */
 
-import { env, window } from "vscode";
 import { replace } from "./authoring";
 import { tell } from "./messages";
 import type { Picker } from "./picker";
@@ -8,6 +7,7 @@ import { currentFile } from "./place";
 import { choose } from "./prompts";
 import { type Reference, reference, type Row } from "./protocol";
 import type { Server } from "./server";
+import { propose } from "./teams";
 
 export class Curation {
   constructor(
@@ -39,12 +39,14 @@ export class Curation {
   async promote(given?: Row): Promise<void> {
     const row = given ?? (await this.choose("Promote"));
     if (!row) return;
+    if (row.scope === "team") return propose(this.server, row);
     const { name, teams } = await this.server.ask("status", { uri: row.folder ?? undefined });
     const project = {
       label: "project",
       description: `move it into .postil/ of ${name}, to commit with your work`,
     };
-    const description = "commit it on a new branch of the team's repository; nothing is pushed";
+    const description = "commit it on a branch of the team's repository; nothing is pushed";
+    const back = { label: "private", description: "take it out of the project, for your eyes only" };
     const choices = [
       ...(row.scope === "project" ? [] : [{ ...project, to: "project", team: undefined }]),
       ...teams.map((team) => ({
@@ -53,19 +55,11 @@ export class Curation {
         to: "team",
         team,
       })),
+      ...(row.scope === "project" ? [{ ...back, to: "private", team: undefined }] : []),
     ];
-    // With no choice left, the server's refusal says how to add a team.
-    const choice = choices.length
-      ? await choose(`Promote “${row.label}” to`, choices)
-      : { to: "team", team: undefined };
-    if (!choice) return;
-    const { to, team } = choice;
-    const { message, promotion } = await this.server.ask("promote", { ...reference(row), to, team });
-    const options = { modal: true, detail: message };
-    if (!promotion.commands.length) tell(message);
-    else if (await window.showInformationMessage("Ready for a pull request", options, "Copy Command")) {
-      await env.clipboard.writeText(promotion.commands.join("\n"));
-    }
+    const choice = await choose(`Promote “${row.label}” to`, choices);
+    if (choice?.to === "team") await propose(this.server, row, choice.team);
+    else if (choice) tell((await this.server.ask("promote", { ...reference(row), to: choice.to })).message);
   }
 
   async choose(title: string): Promise<Row | undefined> {

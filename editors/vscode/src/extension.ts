@@ -17,6 +17,7 @@ import { ServedPage } from "./served";
 import { Server } from "./server";
 import { showStatus } from "./status";
 import { Tidy } from "./tidy";
+import { discard, propose, syncTeams } from "./teams";
 import { invite, openTour } from "./tour";
 import { noteMemories, wakeWhenNeeded } from "./waking";
 
@@ -82,6 +83,15 @@ export function activate(context: ExtensionContext): void {
     unhelpful: (row?: Row) => curation.rate(false, row),
     promote: (row?: Row) => curation.promote(row),
     tidy: () => tidy.start(),
+    syncTeams: () => syncTeams(server),
+    propose: async (given?: Reference) => {
+      const memory = given ?? (await curation.choose("Propose"));
+      if (memory) await propose(server, memory);
+    },
+    discard: async (given?: Reference) => {
+      const memory = given ?? (await curation.choose("Discard Draft"));
+      if (memory) await discard(server, memory);
+    },
     restart: () => server.restart(),
     tour: () => openTour(context),
   };

@@ -186,6 +186,13 @@ export interface Commands {
   restore: [Reference, Written];
   feedback: [Reference & { helpful: boolean }, Written];
   promote: [Reference & { to: string; team?: string }, Written & { promotion: { commands: string[] } }];
+  "team.sync": [Place, { message: string; failed: boolean }];
+  "team.propose": [
+    Reference & { team?: string; force: boolean },
+    { message: string; obstacle?: string; promotion?: { commands: string[]; url: string | null } },
+  ];
+  "team.discard": [Reference, { message: string; ref: string }];
+  "team.merge": [Reference, { message: string; uri: string; conflict: number | null }];
   "run.get": [Reference, Run];
   "run.start": [Reference & { params: Record<string, string>; resume: boolean }, Run];
   "run.prepare": [StepPlace & { values: Record<string, string> }, Launch];

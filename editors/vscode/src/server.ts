@@ -15,12 +15,12 @@ import {
 } from "vscode-languageclient/node";
 import { locatePostil, whyMissing } from "./executable";
 import { attempt, complain, Reported, tell, warn } from "./messages";
-import type { Commands } from "./protocol";
+import type { Commands, Reference } from "./protocol";
 import { savingRelinked } from "./renames";
 import { withSavedFiles } from "./saving";
 
 const CLIENT_COMMANDS = [
-  ...["recall", "remember", "review", "run", "runStep", "runLog", "trust"],
+  ...["recall", "remember", "review", "run", "runStep", "runLog", "trust", "propose"],
   ...["checkpoint", "plan", "replace", "resume", "standup", "versions"],
 ];
 const HOVER_COMMANDS = ["postil.open", "postil.feedback", "postil.client.review"];
@@ -126,6 +126,9 @@ export class Server {
     this.client = client;
     client.onNotification("postil/changed", () => {
       this.changes.fire();
+    });
+    client.onNotification("postil/offerProposal", (offer: Reference & { message: string }) => {
+      tell(offer.message, { Propose: () => commands.executeCommand("postil.client.propose", offer) });
     });
     client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
       void (type === MessageType.Error ? complain : type === MessageType.Warning ? warn : tell)(message);

@@ -7,10 +7,12 @@ import textwrap
 import click
 
 from postil.cli.output import line, paint, warn
+from postil.cli.proposals import offer_to_propose
 from postil.cli.run_questions import Stopped, ask, choose, discard_typeahead, value
 from postil.markdown.prose import below_title
 from postil.markdown.shell import placeholders
 from postil.model.escape import command, visible
+from postil.model.memory import Scope
 from postil.model.params import is_secret
 from postil.model.run import BlockState, Launch, Run, Step
 from postil.workspace import Workspace
@@ -43,6 +45,7 @@ class PlaybookRun:
 
     def __init__(self, workspace: Workspace, run: Run) -> None:
         self._runs, self._run, self._root = workspace.runs, run, str(workspace.root or os.getcwd())
+        self._workspace = workspace
         self._again = f"`{self._command()}` resumes here."
 
     def through(
@@ -100,6 +103,7 @@ class PlaybookRun:
         for doubt in run.doubts:
             warn(doubt, "warning")
         click.echo(f"`{self._command(log=True)}` prints the log.")
+        offer_to_propose(self._workspace, run.playbook)
 
     def _take_alone(self, step: Step) -> bool:
         """Take a step on request, with all its blocks, and then the rest of its optional section."""
@@ -189,6 +193,10 @@ class PlaybookRun:
         failed = next((each for each in self._run.steps if self._run.state_of(each).went_wrong), failed)
         what = "was interrupted" if self._run.activity(failed) else "failed"
         warn(f"Step {failed.number} {what}, so the run stops. {self._again}", "error")
+        if (playbook := self._run.playbook).scope is Scope.TEAM:
+            warn(
+                f"If the step is wrong, `{command('postil', 'edit', playbook.ref)}` fixes it in your own draft."
+            )
         with contextlib.suppress(Stopped, EOFError):
             while offers := self._run.recovery:
                 click.echo(f"\n{paint('For a failure, the playbook has:', bold=True)}")

@@ -6,7 +6,7 @@ from itertools import groupby
 from lsprotocol import types
 
 from postil.lsp import rows
-from postil.lsp.commands import skeleton
+from postil.lsp.commands import skeleton, teams
 from postil.lsp.commands.registry import offer
 from postil.lsp.commands.versions import along_the_chain
 from postil.lsp.documents import Document
@@ -61,6 +61,7 @@ def in_memory(workspace: Workspace, document: Document) -> Iterator[Lens]:
     yield from ((0, each) for each in skeleton.offers(workspace, document))
     for hit in workspace.drafts.saved_in(document.file):
         yield from ((0, each) for each in along_the_chain(workspace, hit))
+        yield from ((0, each) for each in teams.lenses(workspace, hit))
         if hit.drift.doubtful:
             if "postil.client.review" in server.settings.client_commands:
                 yield 0, offer(f"⚠ Review: {DRIFT[hit.drift]}", "postil.client.review", rows.target(hit))

@@ -22,6 +22,7 @@ local CLIENT_COMMANDS = {
   ["postil.client.standup"] = { "postil.page", "standup" },
   ["postil.client.versions"] = { "postil.page", "versions" },
   ["postil.client.trust"] = { "postil.settings", "explain_trust" },
+  ["postil.client.propose"] = { "postil.teams", "propose" },
   ["postil.client.review"] = { "postil.review", "open" },
   ["postil.client.run"] = { "postil.playbook", "run" },
   ["postil.client.runLog"] = { "postil.page", "run_log" },
@@ -115,6 +116,7 @@ function M.config(on_ready)
     },
     handlers = {
       ["postil/changed"] = on_change,
+      ["postil/offerProposal"] = require("postil.teams").offer,
       ["window/showMessage"] = function(_, said)
         require("postil.ui")[said.type == vim.lsp.protocol.MessageType.Error and "fail" or "tell"](
           said.message

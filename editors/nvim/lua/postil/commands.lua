@@ -7,6 +7,7 @@ local memories = require("postil.memories")
 local playbook = require("postil.playbook")
 local recall = require("postil.recall")
 local server = require("postil.server")
+local teams = require("postil.teams")
 local ui = require("postil.ui")
 
 local M = {}
@@ -104,6 +105,12 @@ local COMMANDS = {
   unhelpful = on_memory("Which memory did not help?", function(row)
     memories.feedback(row, false)
   end),
+  sync = teams.sync,
+  propose = on_memory("Propose which memory?", function(row, call)
+    teams.propose(row, call.words[1], call.bang)
+  end),
+  discard = on_memory("Discard which draft?", teams.discard),
+  merge = on_memory("Merge the team's changes into which draft?", teams.merge),
   promote = on_memory("Promote which memory?", function(row, call)
     memories.promote(row, call.words[1], call.words[2])
   end),
@@ -145,7 +152,7 @@ local ARGUMENTS = {
   standup = { "day", "week" },
   step = { "done", "skip", "undo", "abandon" },
   tidy = { "undo" },
-  promote = { "project", "team" },
+  promote = { "project", "team", "private", "user" },
 }
 
 function M.complete(typed, line)

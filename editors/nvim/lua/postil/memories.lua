@@ -59,10 +59,13 @@ end
 ---@param team? string
 function M.promote(row, to, team)
   local function promote(where)
-    server.ask("promote", server.target(row, { to = where.to, team = where.team }), report)
+    if where.to == "team" then
+      return require("postil.teams").propose(row, where.team)
+    end
+    server.ask("promote", server.target(row, { to = where.to }), report)
   end
-  if to then
-    return promote({ to = to, team = team })
+  if to or row.scope == "team" then
+    return promote({ to = to or "team", team = team })
   end
   server.ask("status", { uri = row.folder }, function(status)
     local choices = row.scope ~= "project"
@@ -71,8 +74,16 @@ function M.promote(row, to, team)
     for _, name in ipairs(status.teams) do
       table.insert(choices, { label = "The team " .. name, to = "team", team = name })
     end
-    -- With no choice left, the server says how to add a team.
-    ui.choose("Promote to", #choices > 0 and choices or { { to = "team" } }, "label", promote)
+    if row.scope == "project" then
+      table.insert(choices, { label = "Only you (private)", to = "private" })
+    end
+    -- Taking a memory back is never done unasked, as the one choice that is left.
+    if #choices == 1 and row.scope == "project" then
+      table.insert(choices, { label = "Leave it" })
+    end
+    ui.choose("Promote to", choices, "label", function(choice)
+      return choice.to and promote(choice)
+    end)
   end)
 end
 

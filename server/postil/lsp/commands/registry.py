@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 _COMMON = ("uri", "position", "range", "ref", "folder", "announce", "near", "whole_file", "saves")
 _FALLBACKS = {
+    "postil.client.propose": "postil.team.propose",
     "postil.client.recall": "postil.choose",
     "postil.client.remember": "postil.remember",
     "postil.client.review": "postil.open",

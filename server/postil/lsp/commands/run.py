@@ -3,6 +3,7 @@
 from postil.lsp import rows
 from postil.lsp.commands.pages import Block, page
 from postil.lsp.commands.registry import Call, command
+from postil.lsp.commands.teams import offer_to_propose
 from postil.lsp.notifications import notifier
 from postil.lsp.rows import Row
 from postil.lsp.server import notice, server
@@ -24,6 +25,7 @@ def _reply(call: Call, run: Run, message: str | None = None, last: Step | None =
     if run.checkpoint:
         finished = f"Finished “{rows.label(run.playbook, 80)}”, and left a checkpoint."
         message = " ".join(filter(None, (finished, run.passed_over, *run.doubts[:1])))
+        offer_to_propose(call.workspace, run.playbook)
     whole = run.to_json()
     steps = [
         {name: row[name] for name in ("number", "state", "optional", "activity")}

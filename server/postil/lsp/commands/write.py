@@ -6,6 +6,8 @@ from postil.lsp.rows import Row
 from postil.lsp.server import notice, server
 from postil.model.anchor import Anchor
 
+_RETIRED_IN_DRAFT = "Retired {} in your draft. The team keeps it until you propose that."
+
 
 def _place(call: Call) -> str | None:
     if call.file and call.get("whole_file", bool):
@@ -75,15 +77,15 @@ def confirm(call: Call) -> Row:
 
 @command("postil.retire")
 def retire(call: Call) -> Row:
-    return rows.reported(
-        call.workspace.update(call.reference, {"status": "obsolete"}), "Retired {}: it is now obsolete."
-    )
+    hit = call.workspace.update(call.reference, {"status": "obsolete"})
+    return rows.reported(hit, _RETIRED_IN_DRAFT if hit.memory.draft else "Retired {}: it is now obsolete.")
 
 
 @command("postil.forget")
 def forget(call: Call) -> Row:
     hit = call.workspace.show(call.reference, record=False)
-    call.workspace.forget(call.reference)
+    if call.workspace.forget(call.reference).draft:
+        return rows.reported(call.workspace.show(hit.memory.file, record=False), _RETIRED_IN_DRAFT)
     return rows.reported(hit, "Moved {} to the trash.")
 
 
