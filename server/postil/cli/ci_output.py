@@ -27,7 +27,7 @@ def github(report: Report) -> str:
     """Workflow commands, the weightiest first. Drift stands at the changed code, where the reviewer is looking."""
     alerts = {each.problem: each for each in report.alerts}
     levels: dict[str, list[str]] = {"error": [], "warning": [], "notice": list(_notices(report))}
-    for problem in _weightiest(report):
+    for problem in (*_weightiest(report), *report.notices):
         (path, line), message = (problem.path, problem.line), problem.message
         if alert := alerts.get(problem):
             path, line = alert.code or (path, line)
@@ -100,10 +100,10 @@ def markdown(report: Report) -> str:
 def _sections(report: Report) -> Iterator[str]:
     yield f"## Postil\n\n{report.verdict}"
     yield from (f"> {_text(note)}" for note in report.notes)
-    if report.problems:
+    if report.problems or report.notices:
         rows = (
             f"| {p.severity} | {_text(p.path)}:{p.line} | {p.code} | {_text(p.message)} |"
-            for p in _weightiest(report)
+            for p in (*_weightiest(report), *report.notices)
         )
         yield "\n".join(["| Severity | Where | Problem | Details |", "|---|---|---|---|", *rows])
     blocks = _Blocks()

@@ -15,7 +15,7 @@ from postil.model.commits import ORIGIN, Commit, Commits
 from postil.model.errors import BadCall, Denied, NotFound, Refused
 from postil.model.memory import Memory, Scope, Sensitivity
 from postil.model.query import DEFAULT_LIMIT, Query
-from postil.model.results import Recall
+from postil.model.results import Hit, Recall
 from postil.recall import budget
 from postil.recall.syntax import read_syntax
 from postil.search import conditions
@@ -42,9 +42,14 @@ class History:
         self._work: CatchingUp | None = None
         self._lock = threading.Lock()
 
+    @property
+    def is_available(self) -> bool:
+        """Whether there is a repository, whose history is on and open to this caller."""
+        return not self._why_unavailable()
+
     def start(self, ready: threading.Event) -> None:
         """Index in the background, once the memories are ready."""
-        if not self._why_unavailable():
+        if self.is_available:
             self._catching_up.start(ready)
 
     def stop(self) -> None:
@@ -125,6 +130,16 @@ class History:
 
         return anchors_for(self._require(even_if_off=True), self._library.code, commit)
 
+    def kept(self, commit: Commit) -> Hit | None:
+        """Return the memory that was made from a commit, if there is one."""
+        library = self._library
+        made = library.ask(
+            lambda view: [
+                library.hit(view, each) for each in view.select(Facet.ORIGIN, [ORIGIN + commit.hash])
+            ]
+        )
+        return made[0] if made else None
+
     def keep(
         self, revision: str, text: str, fields: Mapping[str, Any], scope: Scope | None
     ) -> tuple[Memory, list[Memory]]:
@@ -134,9 +149,9 @@ class History:
 
         library, commit = self._library, self.get(revision)
         origin = ORIGIN + commit.hash
-        if earlier := library.ask(lambda view: view.finder.select(conditions.has(Facet.ORIGIN, [origin]))):
+        if earlier := self.kept(commit):
             raise Refused(
-                f"Not saved: commit {commit.short} is kept already, as {earlier[0].path}. Edit that."
+                f"Not saved: commit {commit.short} is kept already, as {earlier.memory.path}. Edit that."
             )
         given = {name: value for name, value in fields.items() if value not in (None, (), [])}
         if "anchors" not in given:

@@ -72,6 +72,8 @@ class Report:
     notes: tuple[str, ...] = ()
     alerts: tuple[Alert, ...] = ()
     """Those of the problems that are about drift, the weightiest first. Only with a base, or if asked for."""
+    notices: tuple[Problem, ...] = ()
+    """Mentions of code that has gone. They fail nothing."""
 
     @property
     def errors(self) -> int:
@@ -89,8 +91,9 @@ class Report:
             " and ".join(f"{n:,} {word}{'s' * (n != 1)}" for word, n in counts.items() if n) or "No problems"
         )
         where = f"{self.checked:,} {'memory' if self.checked == 1 else 'memories'}"
+        gone = f" {n:,} notice{'s' * (n != 1)}." if (n := len(self.notices)) else ""
         older = f" {self.preexisting:,} more from before this branch." if self.preexisting else ""
-        return f"{found}{f' since {self.base[:10]}' if self.base else ''} in {where}.{older}"
+        return f"{found}{f' since {self.base[:10]}' if self.base else ''} in {where}.{older}{gone}"
 
     def to_json(self) -> dict[str, Any]:
         reply: dict[str, Any] = {
@@ -99,6 +102,8 @@ class Report:
         }
         if self.base:
             reply |= {"base": self.base, "preexisting": self.preexisting}
+        if self.notices:
+            reply["notices"] = [each.to_json() for each in self.notices]
         if self.alerts:
             reply["alerts"] = [each.to_json() for each in self.alerts]
         for name in LISTS:

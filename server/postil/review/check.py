@@ -16,6 +16,7 @@ from postil.review.alerts import alerts
 from postil.review.audit import Audit, text_of
 from postil.review.branch_changes import Changes
 from postil.review.fixes import anchor_edits, is_shifted, mended_anchors, resolved
+from postil.review.gone_mentions import with_gone_mentions
 from postil.review.link_rules import LinkInspection
 from postil.review.long_layers import personal_notes
 from postil.review.merge_base import MergeBase, fork_point
@@ -27,7 +28,9 @@ class Checker:
     def __init__(self, library: Library) -> None:
         self._library, self._scopes = library, library.scopes
 
-    def check(self, base: str | None, fix: bool, personal: bool, diffs: bool = False) -> Report:
+    def check(
+        self, base: str | None, fix: bool, personal: bool, diffs: bool = False, *, notices: bool = False
+    ) -> Report:
         library, git = self._library, self._scopes.git
         library.caller.require_owner("Checking")
         personal = personal or not library.root
@@ -73,6 +76,10 @@ class Checker:
         if earlier or diffs:
             report = replace(
                 report, alerts=alerts(ordered, audit, library.code, earlier.code if earlier else None)
+            )
+        if notices and git:
+            report = with_gone_mentions(
+                report, git, (m for m in audit.memories if not audit.catalog.why_unjudged(m))
             )
         return Changes(earlier).added_to(report) if earlier else report
 

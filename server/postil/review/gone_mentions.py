@@ -11,6 +11,7 @@ import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ from postil.markdown.mentions import Mention, mentions
 from postil.model.errors import Refused
 from postil.model.memory import Kind, Memory, Scope
 from postil.model.problem import Problem, Severity
+from postil.model.report import Report
+from postil.review.audit import text_of
 from postil.sources.formats import DOCUMENTS
 from postil.store import files
 from postil.store.blame import blame
@@ -62,18 +65,23 @@ class _Tree:
         return files_meant(mention._replace(path=(mention.path or "").rstrip("/")), origin, self.called)
 
 
-class GoneMentions:
+def with_gone_mentions(report: Report, git: Git, in_force: Iterable[Memory]) -> Report:
+    notices, notes = _Search(git, report.base).find(in_force)
+    return replace(report, notices=tuple(notices), notes=(*report.notes, *notes))
+
+
+class _Search:
     def __init__(self, git: Git, base: str | None) -> None:
         self._git, self._base, self._code = git, base, Code(git.root, None)
         self._deadline = time.monotonic() + _SECONDS
 
     def find(self, memories: Iterable[Memory]) -> tuple[list[Problem], tuple[str, ...]]:
         """Return the notices for memories in force, and a note if time ran out."""
-        subjects = {m.path: m.file for m in memories if m.scope is Scope.PROJECT and m.kind not in _RECORDS}
+        subjects = {m.path: m for m in memories if m.scope is Scope.PROJECT and m.kind not in _RECORDS}
         by_commit = defaultdict[str, list[tuple[_Loose, str]]](list)
         found: list[Problem] = []
-        for path, file in subjects.items():
-            if (loose := [*self._loose(path, files.saved_text(file))]) and self._has_time():
+        for path, memory in subjects.items():
+            if (loose := [*self._loose(memory)]) and self._has_time():
                 for each, commit, origin in self._written(path, loose):
                     by_commit[commit].append((each, origin))
         for commit, loose_then in by_commit.items():
@@ -85,9 +93,11 @@ class GoneMentions:
     def _has_time(self) -> bool:
         return time.monotonic() < self._deadline
 
-    def _loose(self, path: str, text: str) -> Iterator[_Loose]:
+    def _loose(self, memory: Memory) -> Iterator[_Loose]:
+        path, text = memory.path, text_of(memory)
         for mention in mentions(text):
-            if mention.path and self._exists(mention, path):
+            # In a memory of Postil's own, a link to nothing is a `dead-link`.
+            if (mention.is_link and not memory.source) or (mention.path and self._exists(mention, path)):
                 continue
             is_name = mention.name and may_name_symbol(mention.name) and self._is_unused(mention.name)
             if mention.path or is_name:

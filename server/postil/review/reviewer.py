@@ -34,7 +34,7 @@ class Reviewer:
         `personal` takes in the user and private scopes, which a build must not depend on. `diffs` gives
         the report's `alerts` without a base too.
         """
-        return Checker(self._library).check(base, fix, personal, diffs)
+        return Checker(self._library).check(base, fix, personal, diffs, notices=True)
 
     def problems_in(self, file: str | Path, text: str) -> list[Problem]:
         """What `check` would say of a memory file with this text. Nothing for any other file."""

@@ -10,6 +10,8 @@ from postil.cli.output import line, paint
 from postil.model.problem import Severity
 from postil.model.report import Report
 
+_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTICE: "cyan"}
+
 
 @click.command("check")
 @click.option(
@@ -37,9 +39,9 @@ def command(
 def _text(report: Report) -> str:
     problems = (
         f"{paint(f'{line(each.path)}:{each.line}:', bold=True)} "
-        f"{paint(each.severity, 'red' if each.severity is Severity.ERROR else 'yellow', bold=True)}: "
+        f"{paint(each.severity, _COLOURS[each.severity], bold=True)}: "
         f"{line(each.message)} {paint(f'[{each.code}]', dim=True)}"
-        for each in report.problems
+        for each in (*report.problems, *report.notices)
     )
     verdict = paint(report.verdict, "red" if report.errors else "yellow" if report.problems else "green")
     return "\n\n".join(filter(None, [*_lists(report), *report.notes, "\n".join(problems), verdict]))

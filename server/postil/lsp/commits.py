@@ -1,0 +1,44 @@
+"""Commits as the editors show them: plainly marked, with their messages as text that cannot take effect."""
+
+import textwrap
+
+from postil.lsp import sanitize
+from postil.lsp.rows import Row
+from postil.lsp.server import server
+from postil.model.commits import Commit
+from postil.model.escape import fenced, one_line
+from postil.workspace import Workspace
+
+_WIDTH = 80
+_FILES = 6
+
+
+def target(workspace: Workspace, commit: Commit) -> Row:
+    """Return what commands take to mean this commit."""
+    return {"commit": commit.hash, "folder": workspace.root and server.uri(workspace.root)}
+
+
+def additions(workspace: Workspace, commit: Commit) -> Row:
+    """Return the keys that a row has beyond `postil recall --json`. A preview needs no further request."""
+    return target(workspace, commit) | {
+        "label": one_line(commit.title),
+        "badges": [*map(one_line, commit.badges)],
+        "excerpt": one_line(commit.snippet),
+        "markdown": f"{heading(commit, 1)}\n\n{message(commit)}",
+    }
+
+
+def heading(commit: Commit, level: int) -> str:
+    return f"{'#' * level} {sanitize.text(commit.title)}"
+
+
+def message(commit: Commit) -> str:
+    """Return a commit's facts, its message and its files as Markdown."""
+    lines = (textwrap.fill(each, _WIDTH) if len(each) > _WIDTH else each for each in commit.body.split("\n"))
+    more = [f"and {commit.file_count - _FILES:,} more"] if commit.file_count > _FILES else []
+    parts = (
+        " · ".join(map(sanitize.text, commit.badges)),
+        commit.body and fenced("\n".join(lines), "text"),
+        ", ".join([*map(sanitize.code, commit.files[:_FILES]), *more]),
+    )
+    return "\n\n".join(filter(None, parts))
