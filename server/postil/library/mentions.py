@@ -50,7 +50,11 @@ def files_meant(mention: Mention, origin: str | None, called: Callable[[str], Se
 def readings(mention: Mention, origin: str | None) -> list[str]:
     """Return the whole paths that a mention may spell, the likeliest first."""
     path = mention.path or ""
-    folders = [posixpath.dirname(origin), ""] if origin and not path.startswith("/") else [""]
+    folders = [""]
+    if origin and not path.startswith("/"):
+        # Rules in `web/.cursor/` and memories in `web/.postil/` speak from `web/`.
+        folder = posixpath.dirname(origin)
+        folders = [folder, f"/{folder}".partition("/.")[0].lstrip("/"), ""]
     return [*dict.fromkeys(posixpath.normpath(posixpath.join(each, path.lstrip("/"))) for each in folders)]
 
 
@@ -82,6 +86,8 @@ class Mentions:
         if not path or not view.finder.starting_with("facet", f"{Facet.CODE_NAME}:", 1):
             return []
         source = self._code.source(path)
+        if source and getattr(source.language, "is_data", False):
+            source = None  # The keys of a config file are everyone's words.
         symbols = {each.name for each in self._symbols(source, line)} if source else set()
         words = {word.text: word for word in self._words(source, line)} if source and line else {}
         file_name = posixpath.basename(path)

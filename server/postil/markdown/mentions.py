@@ -6,12 +6,11 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from postil.markdown import prose
+from postil.markdown.links import links
+from postil.model.links import Form
 
 _PATH = r"@?((?:[\w.@+\[\]()-]*/)*[\w.@+\[\]-]*)(?::\d+(?:[-:]\d+)?|(?:#|::?)[\w.$:-]+(?:\(\))?)?"
 _FILE_NAME = r".*\.[A-Za-z]\w{0,11}|\w*[a-z]file"
-_LINK = (
-    r"(?<!!)\[[^\[\]\n]{0,300}\]\(<?([^\s()<>#?:]{1,300})(?:[#?][^\s()]{0,300})?>?(?: \"[^\"\n]{0,300}\")?\)"
-)
 _STARTS_BLOCK = r"[ \t>]*(?:[-*+] |\d{1,9}[.)] |#{1,6} |\||$)"
 
 
@@ -32,13 +31,9 @@ class Mention(NamedTuple):
 
 def mentions(text: str) -> list[Mention]:
     """Return the mentions outside fenced code, in order. Whether they mean anything is not known here."""
-    if "`" not in text and "](" not in text:
-        return []
-    text = prose.without_fences(text)
-    found = [
-        Mention(link[1], link.start(1), unquote(link[1]), is_link=True) for link in re.finditer(_LINK, text)
-    ]
-    for span in re.finditer(prose.CODE_SPAN, text):
+    linked = (each for each in links(text) if each.form is Form.MARKDOWN and each.target)
+    found = [Mention(each.target, each.start, unquote(each.target), is_link=True) for each in linked]
+    for span in re.finditer(prose.CODE_SPAN, prose.without_fences(text)) if "`" in text else ():
         path, name = _path(span[1]), max(prose.code_names(span[0]), key=len, default=None)
         if path or name:
             found.append(Mention(span[1], span.start(1), path, name))

@@ -14,6 +14,7 @@ from postil.model.memory import Kind, Memory, Scope, plain
 from postil.model.problem import Problem
 from postil.model.query import Query
 from postil.model.run_log import OpenRun
+from postil.model.stated_status import stated_status
 
 
 class Review(StrEnum):
@@ -125,6 +126,7 @@ class Hit:
             "old_copy": self.old_copy,
             "source": memory.source,
             "out_of_force": self.out_of_force,
+            "stated_status": stated_status(memory),
             "mentioned": self.mentioned,
             "instructions": memory.is_instructions,
             "conflicted": memory.conflicted,

@@ -32,7 +32,7 @@ from postil.model.problem import Fix, Problem, Severity
 from postil.model.times import UNKNOWN_TIME, micros
 from postil.search import analysis
 
-VERSION = 10
+VERSION = 11
 """Part of each index's path. Raise it whenever a file would be parsed, analysed or stored differently."""
 
 _SHORT_NOTE = 600

@@ -13,6 +13,7 @@ from postil.model.teams import Host
 from postil.setup import starter
 from postil.workspace import NO_WORKSPACE
 
+_SUGGEST = "postil suggest                              keep the best reasons from git's history\n"
 _NEXT = """\
 postil remember "..." --anchor PATH#NAME    save what you have just learned
 postil status                               see what this repository knows already
@@ -65,8 +66,11 @@ def command(
         if written and not invocation.json:
             click.echo("\n".join(map(_row, written)))
     more = "" if flagged or asks else "\npostil init --ci --owners @TEAM --hook      check memories in review"
+    suggest = _SUGGEST if workspace.history.is_available else ""
     data = {"workspace": str(root), "files": [each._asdict() for each in written]}
-    invocation.report(data, lambda: f"\n{paint('Next', bold=True)}\n{textwrap.indent(_NEXT + more, '  ')}")
+    invocation.report(
+        data, lambda: f"\n{paint('Next', bold=True)}\n{textwrap.indent(suggest + _NEXT + more, '  ')}"
+    )
 
 
 def _ask(root: Path, host: Host) -> tuple[bool, str, bool]:

@@ -1,13 +1,15 @@
 """The commands behind a sidebar and a status bar."""
 
+import contextlib
 from collections.abc import Sequence
 
 from postil import __version__
-from postil.lsp import rows
+from postil.lsp import commits, rows
 from postil.lsp.commands.browse import as_nodes
 from postil.lsp.commands.registry import Call, command
 from postil.lsp.rows import Row
 from postil.lsp.server import server
+from postil.model.errors import BadCall
 from postil.model.escape import one_line, visible
 from postil.model.results import Hit, Mark
 from postil.workspace import Workspace
@@ -20,6 +22,17 @@ def _marks(call: Call) -> Sequence[Mark]:
     """The first of each memory about the open file."""
     marks = server.folders.holding(call.file).margin.marks(call.file, call.unsaved) if call.file else []
     return list({mark.hit.memory.uid: mark for mark in reversed(marks)}.values())[::-1]
+
+
+def _mentioning(call: Call) -> list[Row]:
+    """Return the memories that name the open file, or a symbol in it, without being anchored there."""
+    with contextlib.suppress(BadCall):  # The file is not saved yet, or lies outside the workspace.
+        if call.file:
+            found = server.folders.holding(call.file).recall(
+                at=call.file, limit=_SIDEBAR_ROWS, budget=0, record=False
+            )
+            return [rows.row(hit) | {"line": 0} for hit in found.memories if hit.mentioned]
+    return []
 
 
 def _newest(workspace: Workspace, kind: str, limit: int) -> Sequence[Hit]:
@@ -65,7 +78,7 @@ def overview(call: Call) -> Row:
     plan, drifted = workspace.active_plan(), [hit for each in workspaces for hit in each.drafts.drifted()]
     checkpoints = _newest(workspace, "checkpoint", most + 1)
     return {
-        "file": [rows.row(mark.hit) | {"line": mark.line - 1} for mark in _marks(call)],
+        "file": [rows.row(mark.hit) | {"line": mark.line - 1} for mark in _marks(call)] + _mentioning(call),
         "runs": _open_runs(workspace),
         "plan": plan and rows.row(plan),
         "checkpoints": [
@@ -90,6 +103,7 @@ def status(call: Call) -> Row:
         "name": workspace.name,
         "folder": workspace.root and server.uri(workspace.root),
         "memories": reply.total_matches,
+        "suggests": commits.leads_to_history(workspace),
         "here": len(_marks(call)),
         "is_memory": bool(call.file and server.folders.holding(call.file).drafts.saved_in(call.file)),
         "doubtful": len(drifted),

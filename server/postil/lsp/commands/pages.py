@@ -33,9 +33,13 @@ def folder_of(workspace: Workspace) -> Row:
     return {"folder": workspace.root and server.uri(workspace.root)}
 
 
-def opener(hit: Hit) -> list[types.Command | None]:
+def opener(hit: Hit, *, always: bool = False) -> list[types.Command | None]:
     """Return the action that opens a memory, unless its title is a link already."""
-    return [] if server.settings.command_links else [offer("Open", "postil.open", rows.target(hit))]
+    return (
+        []
+        if server.settings.command_links and not always
+        else [offer("Open", "postil.open", rows.target(hit))]
+    )
 
 
 def page(title: str, workspace: Workspace, blocks: Iterable[Block]) -> Row:

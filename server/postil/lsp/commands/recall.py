@@ -1,6 +1,7 @@
 """The commands that find and show memories."""
 
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import Any
 
 from lsprotocol import types
@@ -11,18 +12,25 @@ from postil.lsp.filter_offers import offers_for
 from postil.lsp.rows import Row
 from postil.lsp.server import notice, server
 from postil.model.badges import DRIFT
-from postil.model.errors import BadCall
+from postil.model.errors import BadCall, PostilError
+from postil.model.query import Query
 from postil.model.results import Hit, Recall
 from postil.workspace import Workspace, saved_text
 
 _CHOICES = 6
 
 
+def _own(call: Call) -> Workspace:
+    return call.owner if call.get("here", bool) else call.project
+
+
 def _recalled(call: Call, **defaults: Any) -> tuple[Recall, bool]:
     """The answer, and whether it comes from several folders."""
-    own, *others = server.folders.beside(call.owner if call.get("here", bool) else call.project)
+    own, *others = server.folders.beside(_own(call))
     options = defaults | {
-        key: value for key, value in call.options.items() if key not in ("here", "title", "offers", "fold")
+        key: value
+        for key, value in call.options.items()
+        if key not in ("here", "title", "offers", "why", "fold")
     }
     if clash := options.keys() & {"beside", "record", "label"}:
         raise BadCall(f"'{min(clash)}' is not an option of recall.")
@@ -35,7 +43,23 @@ def _recalled(call: Call, **defaults: Any) -> tuple[Recall, bool]:
         options = {"file": call.file, "line": line} | options
     if not isinstance(query := options.pop("query", ""), str):
         raise BadCall("query: give text.")
-    return own.recall(query, beside=others, record=False, **options), bool(others)
+    # Finding the commits behind a line runs git, which a keystroke must not.
+    options["commits"] = options.get("commits") and not options.get("at")
+    reply = own.recall(query, beside=others, record=False, **options)
+    return (_with_reasons(call, own, reply, query) if call.get("why", bool) else reply), bool(others)
+
+
+def _with_reasons(call: Call, workspace: Workspace, reply: Recall, text: str) -> Recall:
+    """Add the commits behind the cursor's line or the selection; with a text, those of the file that match it."""
+    at = call.file or ""
+    if selection := call.selection:
+        first, last = selection.start.line + 1, selection.end.line + (selection.end.character > 0)
+        at += f":{first}-{max(first, last)}"
+    try:
+        found = workspace.history.recall(Query(text, at, history=True, budget=0), call.unsaved)
+    except PostilError as error:  # The memories are still worth showing.
+        return replace(reply, history=(), notes=(*reply.notes, str(error)))
+    return replace(reply, history=found.history, notes=(*reply.notes, *found.notes))
 
 
 def _offers(call: Call) -> list[Row]:
