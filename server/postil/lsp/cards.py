@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from postil.lsp import sanitize
-from postil.lsp.rows import badges, label, past_title, place, target
+from postil.lsp.rows import badges, label, past_title, place, target, when
 from postil.lsp.server import server
 from postil.markdown.prose import below_title
 from postil.model.anchor import Drift, Finding
@@ -92,6 +92,7 @@ def page(hit: Hit) -> str:
     memory = hit.memory
     moment = memory.verified or memory.touched
     date = f"{'verified ' * bool(memory.verified)}{local(moment):%Y-%m-%d}" if moment else None
+    date = when(memory.created) if memory.kind is Kind.CHECKPOINT else date
     where = sanitize.text(place(hit.workspace, memory.scope))
     details = [f"* Next: {sanitize.text(memory.next)}"] if memory.next else []
     details += (f"* Symptom: {sanitize.code(each)}" for each in memory.symptoms)

@@ -45,7 +45,7 @@ def when(moment: datetime | None) -> str:
 
 def place(workspace: str | None, scope: Scope) -> str:
     """Name where a memory is kept, or is about to be."""
-    owner = {Scope.USER: "all your projects", Scope.TEAM: "a team's repository"}.get(scope, workspace or "")
+    owner = {Scope.USER: "your own memories", Scope.TEAM: "a team's repository"}.get(scope, workspace or "")
     return f"{one_line(owner)} ({scope} scope)"
 
 
