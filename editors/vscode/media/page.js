@@ -38,4 +38,6 @@ document.addEventListener("click", (event) => {
   vscode.postMessage({ action: target.dataset.action, link: target.getAttribute("href") });
 });
 
+window.addEventListener("focus", () => vscode.postMessage({ focused: true }));
+
 vscode.postMessage({});

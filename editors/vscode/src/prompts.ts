@@ -10,28 +10,32 @@ import {
   window,
 } from "vscode";
 import { inert, reason, Reported } from "./messages";
+import { pageFocused } from "./place";
 
-const REFOCUS_MS = [100, 300, 700, 1500];
+const REFOCUS_MS = [100, 400, 1200];
+const SETTLED_MS = 5000;
 
 /**
  * When the palette closes over a page, that page takes the focus back a moment later. It would close whatever
- * the chosen command has opened by then.
+ * the chosen command has opened by then. Postil's own pages say when that happens; others' can only be waited for.
  */
 export function showSteadily<Item extends QuickPickItem>(input: InputBox | QuickPick<Item>): void {
   const tab = window.tabGroups.activeTabGroup.activeTab;
   if (tab && !(tab.input instanceof TabInputText)) {
     const usual = input.ignoreFocusOut;
     input.ignoreFocusOut = true;
-    const timers = REFOCUS_MS.map((delay) =>
-      setTimeout(() => {
-        void commands.executeCommand("workbench.action.focusQuickOpen").then(() => {
-          if (delay === REFOCUS_MS.at(-1)) input.ignoreFocusOut = usual;
-        });
-      }, delay),
-    );
-    input.onDidHide(() => {
+    const refocus = () => void commands.executeCommand("workbench.action.focusQuickOpen");
+    const listener = pageFocused.event(refocus);
+    const stop = () => {
+      listener.dispose();
       timers.forEach(clearTimeout);
-    });
+    };
+    const settle = () => {
+      stop();
+      input.ignoreFocusOut = usual;
+    };
+    const timers = [...REFOCUS_MS.map((delay) => setTimeout(refocus, delay)), setTimeout(settle, SETTLED_MS)];
+    input.onDidHide(stop);
   }
   input.show();
 }

@@ -97,9 +97,19 @@ function openRun(row: Overview["runs"][number]): Element {
   };
 }
 
-function checkpoint(row: Overview["checkpoints"][number]): Element {
+function checkpoint(row: Row & { created?: string; text: string; next?: string }): Element {
   const tooltip = [badges(row, true), row.text, row.next && `Next: ${row.next}`];
-  return { ...element(row), tooltip: tooltip.filter(Boolean).join("\n\n") };
+  // The time comes first, where a long title cannot push it out of sight.
+  const label = `${timeOf(row.created)} · ${row.label}`;
+  return { ...element(row), label, description: undefined, tooltip: tooltip.filter(Boolean).join("\n\n") };
+}
+
+function timeOf(created?: string): string {
+  if (!created) return "undated";
+  const moment = new Date(created);
+  const day =
+    moment.toDateString() === new Date().toDateString() ? {} : ({ month: "short", day: "numeric" } as const);
+  return moment.toLocaleString("en-GB", { ...day, hour: "2-digit", minute: "2-digit" });
 }
 
 function damaged({ uri, line, label, message }: Damaged): Element {
@@ -108,7 +118,7 @@ function damaged({ uri, line, label, message }: Damaged): Element {
     id: uri,
     label,
     description: message,
-    tooltip: message,
+    tooltip: `${label}: ${message}`,
     iconPath: new ThemeIcon("error", new ThemeColor("list.errorForeground")),
     command: { title: "Open", command: "vscode.open", arguments: [Uri.parse(uri), options] },
   };

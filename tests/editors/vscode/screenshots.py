@@ -1,13 +1,21 @@
-"""The documentation's screenshots: `python -m tests.editors.vscode.screenshots FOLDER`."""
+"""The documentation's screenshots: `python -m tests.editors.vscode.screenshots FOLDER`.
 
+With `--all`, every page and picker, also in a light and a high-contrast theme and in a narrow window.
+"""
+
+import json
+import os
+import re
 import sys
 import tempfile
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from playwright.sync_api import expect
 
+from postil import Workspace
 from postil.setup.demo import make_demo
-from tests.editors.vscode.launch import launch
+from tests.editors.vscode.launch import SETTINGS, launch
 
 LOOK = {
     "breadcrumbs.enabled": False,
@@ -15,6 +23,29 @@ LOOK = {
     "editor.occurrencesHighlight": "off",
     "workbench.colorTheme": "Default Dark Modern",
 }
+THEMES = {
+    "light": ("Default Light Modern", "vs"),
+    "contrast": ("Default High Contrast", "hc-black"),
+    "dark": (LOOK["workbench.colorTheme"], "vs-dark"),
+}
+SIZE, NARROW = {"width": 1280, "height": 800}, {"width": 760, "height": 800}
+IN_THE_DOCS = ("hover", "recall", "review", "playbook", "resume", "standup")
+
+
+def worked_on(scratch):
+    """The demo, with a plan and two days of checkpoints here and in a second project."""
+    root, other = make_demo(scratch / "corner-shop").root, scratch / "till"
+    (other / ".postil").mkdir(parents=True)
+    yesterday = datetime.now(UTC) - timedelta(days=1)
+    with Workspace(root, clock=lambda: yesterday) as shop, Workspace(other, clock=lambda: yesterday) as till:
+        shop.save_plan("# Make checkout faster\n\n- [x] Find the slow call\n- [ ] Bound the retries")
+        shop.checkpoint(
+            "Found the slow call in checkout\n\nIt is the gateway. We decided to keep the retries."
+        )
+        till.checkpoint("Receipts print again\n\nBlocked on the new cutter's driver.", next="Test the cutter")
+        shop.entries.set("rotate-signing-keys", "environments", ["staging", "live"], {"tier": "longterm"})
+        shop.entries.set("rotate-signing-keys", "staging", "rotated in March", {"parent": "environments"})
+    return root
 
 
 def scenes(editor):
@@ -38,6 +69,41 @@ def scenes(editor):
     editor.input.fill("why was a customer charged twice")
     expect(editor.webview.locator("h1")).to_contain_text("twice")
     yield "recall"
+    editor.input.fill("retry :")
+    editor.best("kind:")
+    yield "filters"
+    editor.tidy()
+
+    editor.open_at("shop/tokens.py", "refresh(")
+    editor.command("Postil: Remember This")
+    editor.titled("Remember This")
+    yield "remember"
+    editor.press("Escape")
+    editor.command("Postil: Plan")
+    editor.best("Open")
+    yield "plan"
+    editor.tidy()
+
+    editor.node("Playbooks", "Rotate").locator(".monaco-tl-twistie").click()
+    editor.command("Postil: Resume")
+    expect(editor.webview.locator("h1")).to_contain_text("Resume")
+    yield "resume"
+    editor.webview.get_by_role("button", name="Create").last.focus()
+    editor.press("Shift+Tab")
+    yield "layers"
+    editor.tidy()
+
+    editor.command("Postil: Stand-up")
+    expect(editor.webview.locator("h1")).to_contain_text("Stand-up")
+    yield "standup"
+    editor.tidy()
+
+    editor.open(".postil/decisions/retry-until-it-works.md")
+    expect(editor.lens("Replaced by")).to_be_visible()
+    yield "replaced"
+    editor.lens("All versions").click()
+    expect(editor.webview.locator("h1")).to_contain_text("Versions")
+    yield "versions"
     editor.tidy()
 
     editor.command("Postil: Review Drift")
@@ -56,15 +122,37 @@ def scenes(editor):
     yield "playbook"
 
 
-def main(folder):
+def shoot(editor, file):
+    editor.rest_mouse()
+    editor.page.wait_for_timeout(1200)
+    editor.page.screenshot(path=file)
+
+
+def shoot_variants(editor, folder, name):
+    for variant, (theme, mark) in THEMES.items():
+        settings = SETTINGS | LOOK | {"workbench.colorTheme": theme}
+        (editor.home / ".local/share/code-server/User/settings.json").write_text(json.dumps(settings))
+        expect(editor.page.locator(".monaco-workbench")).to_have_class(re.compile(f" {mark}( |$)"))
+        shoot(editor, folder / f"vscode-{name}-{variant}.png")
+    editor.page.set_viewport_size(NARROW)
+    shoot(editor, folder / f"vscode-{name}-narrow.png")
+    editor.page.set_viewport_size(SIZE)
+
+
+def main(folder, everything):
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch, launch(Path(scratch, "home"), LOOK, (1280, 800)) as editor:
-        editor.visit(make_demo(Path(scratch, "corner-shop")).root)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        launch(Path(scratch, "home"), LOOK, [*SIZE.values()]) as editor,
+    ):
+        os.environ.update({name: editor.environment[name] for name in ("POSTIL_HOME", "POSTIL_CACHE")})
+        editor.visit(worked_on(Path(scratch)))
         for name in scenes(editor):
-            editor.rest_mouse()
-            editor.page.wait_for_timeout(2000)
-            editor.page.screenshot(path=folder / f"vscode-{name}.png")
+            if everything:
+                shoot_variants(editor, folder, name)
+            elif name in IN_THE_DOCS:
+                shoot(editor, folder / f"vscode-{name}.png")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), "--all" in sys.argv)

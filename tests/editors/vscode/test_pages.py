@@ -23,9 +23,11 @@ def test_browse_by_kind_and_tag_and_a_playbooks_entries(editor, shop):
     more = editor.node("All Memories", "Show more")
     expect(more).to_contain_text("5 not shown")
     more.click()
+    editor.rest_mouse()
     expect(more).to_be_hidden()
-    editor.node("All Memories", "Trivia").click()
-    expect(editor.tab).to_contain_text("trivia-")
+    editor.node("All Memories", "Trivia 54").click()
+    editor.rest_mouse()
+    expect(editor.tab).to_contain_text("trivia-54")
 
     editor.node("Playbooks", "Take stock").locator(".monaco-tl-twistie").click()
     expect(editor.node("Playbooks", "aisles")).to_contain_text("longterm")
@@ -168,7 +170,7 @@ def test_a_memory_is_replaced_and_its_chain_walked_both_ways(editor, shop):
     expect(editor.tab).to_contain_text(newer.name)
     editor.lens("All versions").click()
     expect(editor.webview.locator("article")).to_contain_text(
-        re.compile("(?s)in force.*paper · .* · replaced")
+        re.compile("in force[\\s\\S]*paper · .* · replaced")
     )
 
 

@@ -1,6 +1,7 @@
 """Which file and which workspace a command is about."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -23,7 +24,7 @@ def test_a_checkpoint_stays_in_the_open_project(editor, shop, tmp_path):
     expect(editor.picker).to_contain_text("Saves to the shop (private scope)")
     editor.answer("Checkpoint (1/2)", "Read the library")
     editor.answer("Checkpoint (2/2)", "")
-    expect(editor.node("Plan and Recent Work", "Read the library")).to_be_visible()
+    expect(editor.view("Plan and Recent Work")).to_contain_text(re.compile(r"\d\d:\d\d · Read the library"))
     expect(editor.status).to_be_visible()
     assert checkpoints(library) == []
 
