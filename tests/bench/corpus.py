@@ -83,3 +83,22 @@ def queries(texts, count):
             start = chance.randrange(len(words) - 3)
             found.append(" ".join(words[start : start + 3]).lower())
     return found
+
+
+def log(phrases, seed, size=30_000):
+    """A service's log in the corpus's own words, with ids that never repeat, and tracebacks through its code."""
+    chance, text = random.Random(seed), ""
+    while len(text) < size:
+        said, file, function = (
+            chance.choice(phrases),
+            chance.randrange(CODE_FILES),
+            chance.randrange(FUNCTIONS),
+        )
+        stamp = (
+            f"2026-03-01 09:{chance.randrange(60):02}:{chance.randrange(60):02},{chance.randrange(1000):03}"
+        )
+        text += f"{stamp} INFO worker-{file} request={chance.getrandbits(48):x} {said} took {function} ms\n"
+        if chance.random() < 0.03:
+            frame = f'  File "/app/src/part_{file}.py", line {4 * function + 2}, in step_{file}_{function}'
+            text += f"Traceback (most recent call last):\n{frame}\nValueError: {said} is not allowed\n"
+    return text[:size]

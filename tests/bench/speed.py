@@ -106,6 +106,9 @@ def typing(editor, scratch, queries, peers):
         **peers,
     )
     row("Keystroke, median", postil=statistics.median(own))
+    logs = (corpus.log(queries, seed) for seed in range(15))
+    pasted = [timed(editor.command, "recall", query=log, raw=True, budget=0) for log in logs]
+    row("A pasted log of 30 KB, median", postil=statistics.median(pasted), keystroke=statistics.median(own))
 
 
 def hovering(editor, root, peers):

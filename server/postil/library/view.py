@@ -116,14 +116,12 @@ class View:
         """Return the memory with `created` and `updated` from git where the file has none."""
         if (memory.created and memory.updated) or not (tracked := self._in_git(memory)):
             return memory
-        added, changed = (
-            datetime.fromtimestamp(seconds, UTC) if seconds else None
-            for seconds in tracked[0].facts.dates.get(tracked[1], (None, None))
-        )
+        added, changed = tracked[0].facts.dates.get(tracked[1], (None, None))
         if not (changed or (added and not memory.created)):
             return memory
         # The commit that adds a file is no update of it.
-        return replace(memory, created=memory.created or added, updated=memory.updated or changed)
+        first, last = (datetime.fromtimestamp(each, UTC) if each else None for each in (added, changed))
+        return replace(memory, created=memory.created or first, updated=memory.updated or last)
 
     @cached_property
     def dated_by_git(self) -> list[Memory]:

@@ -35,10 +35,11 @@ def factors(library: Library, view: View, memories: Sequence[Memory], query: Que
     present = query.as_of or library.clock()
     anchors = [anchor for each in memories for anchor in each.anchors]
     changed = library.changed_files(anchors) if anchors and len(memories) + query.explain > 1 else frozenset()
-    context = _context(library, memories, query)
+    has_context = any(each.domain or each.phase or each.team for each in memories)
+    context = _context(library, memories, query) if has_context else []
     found = []
     for memory, usage in zip(memories, library.ledger.usage(memories), strict=True):
-        terms = _utility(view.dated(memory), usage, present)
+        terms = _utility(view.dated(memory) if memory.kind.decays else memory, usage, present)
         if memory.anchors:
             terms["drift"] = _DRIFT.get(library.drift(view, memory), 1.0)
             if query.file and bears_on(library, memory, frozenset([query.file])):

@@ -1,7 +1,7 @@
 """The part of a body that best answers a query."""
 
 import re
-from collections import Counter
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from postil.search import analysis
@@ -60,24 +60,23 @@ def _densest(text: str, wanted: Sequence[tuple[int, str]], span: int) -> tuple[i
     lowered = text.lower() if text.isascii() else _folded_in_place(text)
     places: list[tuple[int, int]] = []
     for number, needle in wanted:
-        position = -1
-        for _ in range(_MOST_PLACES):
-            if (position := lowered.find(needle, position + 1)) < 0:
-                break
+        position, left = lowered.find(needle), _MOST_PLACES
+        while position >= 0 and left:
             if not position or not text[position - 1].islower() or not text[position].islower():
                 places.append((position, number))
+            position, left = lowered.find(needle, position + 1), left - 1
     places.sort()
-    best, most, left = (0, 0), 0, 0
-    inside = Counter[int]()
+    best, most, present = (0, 0), 0, len({number for _, number in places})
+    latest: dict[int, int] = {}
     for position, number in places:
-        inside[number] += 1
-        while position - places[left][0] > span:
-            inside[places[left][1]] -= 1
-            if not inside[places[left][1]]:
-                del inside[places[left][1]]
-            left += 1
-        if len(inside) > most:
-            best, most = (places[left][0], position), len(inside)
+        latest[number] = position
+        if (
+            len(latest) > most
+            and (inside := sum([position - each <= span for each in latest.values()])) > most
+        ):
+            best, most = (places[bisect_left(places, (position - span, -1))][0], position), inside
+            if most == present:
+                break
     return best
 
 
