@@ -15,7 +15,7 @@ import { Recall } from "./recall";
 import { Review } from "./review";
 import { ServedPage } from "./served";
 import { Server } from "./server";
-import { showStatus } from "./status";
+import { onlyDamaged, showStatus } from "./status";
 import { Tidy } from "./tidy";
 import { discard, propose, syncTeams } from "./teams";
 import { invite, openTour } from "./tour";
@@ -70,7 +70,9 @@ export function activate(context: ExtensionContext): void {
     trust: () => commands.executeCommand("workbench.trust.manage"),
     remember: (place?: Place) => remember(server, place),
     checkpoint: (place?: Place) => checkpoint(server, place),
-    review: (memory?: Reference) => review.start(memory),
+    review: async (memory?: Reference) => {
+      if (memory ?? !(await onlyDamaged(server))) await review.start(memory);
+    },
     run: (playbook?: Reference) => playbooks.run(playbook),
     runStep: (step: Reference & { step: number }) => playbooks.runStep(step),
     runLog: async (given?: Reference) => {

@@ -1,7 +1,7 @@
 /** Keeps the status bar item and the sidebar in step with the server and the open file. */
 
 import { commands, Disposable, StatusBarAlignment, ThemeColor, window } from "vscode";
-import { count, reason } from "./messages";
+import { count, reason, warn } from "./messages";
 import { currentFile, noteProject } from "./place";
 import type { Place, Status } from "./protocol";
 import type { Server } from "./server";
@@ -75,6 +75,17 @@ export function showStatus(server: Server, onMemories: () => void): Disposable {
     window.tabGroups.onDidChangeTabGroups(schedule),
     window.onDidChangeActiveTextEditor(schedule),
   );
+}
+
+/** Tells of memories that must be mended in their files, and says whether those are all there is to review. */
+export async function onlyDamaged(server: Server): Promise<boolean> {
+  const { damaged, doubtful } = await server.ask("status", currentFile());
+  if (damaged) {
+    warn(`${count(damaged, "memory fails", "memories fail")} postil check, and must be mended by hand.`, {
+      "Show Problems": () => commands.executeCommand("workbench.actions.view.problems"),
+    });
+  }
+  return damaged > 0 && !doubtful;
 }
 
 function setContext(name: string, value: boolean): void {

@@ -25,6 +25,7 @@ local namespace = vim.api.nvim_create_namespace("postil.picker")
 ---@field asked integer The number of the last question, and of the last one answered.
 ---@field answered integer
 ---@field query? string
+---@field shown? string The query that the rows answer.
 ---@field limit integer
 ---@field pending? function A key that was pressed before its results came.
 ---@field origin integer
@@ -164,7 +165,8 @@ function Picker:search(again)
       options.suggestion = nil
       return self:search()
     end
-    local kept = again and self.rows[self.index] or {}
+    local kept = query == self.shown and self.rows[self.index] or {}
+    self.shown = query
     self.rows, self.index, self.answered = rows, kept.more and math.min(self.index, #rows) or 1, number
     for index, row in ipairs(rows) do
       self.index = row.ref and row.ref == kept.ref and index or self.index
