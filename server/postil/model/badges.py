@@ -1,7 +1,7 @@
 """The few words that stand beside a memory's title, on every surface for people."""
 
 from postil.model.anchor import Drift
-from postil.model.memory import Scope, Status
+from postil.model.memory import Scope, Status, TeamChange
 from postil.model.results import Freshness, Hit, MatchedBy, Review
 from postil.model.stated_status import stated_status
 
@@ -10,6 +10,12 @@ _EXPLAINS = {
     MatchedBy.SYMPTOM: "has this symptom",
     MatchedBy.FRAME: "about code in the trace",
     MatchedBy.WORDS: "has this error",
+}
+TEAM: dict[str, str] = {
+    TeamChange.CHANGED: "changed by the team",
+    TeamChange.RETIRED: "retired by the team",
+    TeamChange.DELETED: "deleted by the team",
+    TeamChange.DIFFERENT: "differs from the team's",
 }
 
 
@@ -22,7 +28,7 @@ def badges_of(hit: Hit) -> dict[str, str]:
         "place": memory.source or ("" if memory.scope is Scope.PROJECT else memory.scope.value),
         "mention": "mentions it" if hit.mentioned else "",
         "own": "your draft" if memory.draft else "your copy" if hit.twin else "",
-        "team": f"team's is {hit.team_change}" if hit.team_change else "",
+        "team": TEAM.get(hit.team_change or "", ""),
         "copy": f"copy {hit.old_copy}" if hit.old_copy else "",
         "status": stated_status(memory) if memory.status is Status.ACTIVE else memory.status.value,
         "conflict": "merge conflict" if memory.conflicted else "",

@@ -66,7 +66,7 @@ class OwnVersion:
         listing = "" if self.is_draft else git.ask("for-each-ref", "--format=%(refname)", "refs/heads/postil")
         for branch in sorted({each.removeprefix("refs/heads/") for each in (listing or "").split()} - taken):
             tip = git.commit(f"refs/heads/{branch}") or ""
-            match git.names("diff-tree", "-rz", "--no-commit-id", "--name-status", tip, "--"):
+            match git.names("diff-tree", "-r", "-z", "--no-commit-id", "--name-status", tip, "--"):
                 case ["A", path] if name := self.folder.name_of(self.folder.clone / path):
                     text = text_at(git.root, tip, path) or ""
                     if self.folder.parse(name, text).id == self.memory.id and self.name in ("", name):
