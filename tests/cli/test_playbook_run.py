@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from tests.playbooks.runbook import RUNBOOK, trace
 from tests.project import POSTIL, eventually
 
 
@@ -89,3 +90,37 @@ def test_keys_typed_during_a_command_do_not_approve_the_next(project):
             os.close(keyboard)
             os.close(terminal)
     assert made(project) == ["a.txt"]
+
+
+def test_a_failure_offers_the_rollback_and_a_resumed_run_asks_for_what_it_lacks(project):
+    project.memory("playbooks/job", RUNBOOK)
+    project.commit()
+    said = project.run("run", "job", stdin="d paged by Kim\ny\ny\n2\ny\n", status=1).stdout
+    assert "You are on call" in said and "2. Rollback" in said and "Finished" not in said
+    assert trace(project) == ["build", "switch 41 web", "rollback"]
+    project.write("healthy", "")
+    assert "$target is not set" in project.run("run", "job", stdin="y\n", status=1).stderr
+    said = project.run("run", "job", stdin="a\ny\ny\ns\n").stdout
+    assert "Finished" in said and "1 skipped (step 3)" in said
+    assert trace(project)[3:] == ["build", "switch 41 web"]
+    (run,) = project.json("run", "job", "--log")["runs"]
+    assert (run["outcome"], run["events"][0]["note"]) == ("finished", "paged by Kim")
+    assert [each["exit"] for each in run["events"]] == [None, 0, 1, 0, 0, 0, None]
+
+
+@pytest.mark.parametrize(("answer", "expected"), [("r", ["1 mail", "1 sms"]), ("g", ["1 mail", "2 sms"])])
+def test_a_changed_param_inherits_ticks_only_when_told_to(project, answer, expected):
+    playbook(project, "echo 1 $QUEUE >> trace", "echo 2 $QUEUE >> trace", params="[QUEUE]")
+    project.run("run", "job", "--param", "QUEUE=mail", stdin="y\nq\n")
+    assert "QUEUE=mail" in project.run("run", "job", "--param", "QUEUE=sms", stdin=f"{answer}\ny\nq\n").stdout
+    assert trace(project) == expected
+
+
+def test_from_a_step_and_one_step_on_request(project):
+    project.memory("playbooks/job", RUNBOOK)
+    project.write("healthy", "")
+    said = project.run("run", "job", "--from", "switch", stdin="y\n9\ndb\ns\n").stdout
+    assert "1 optional (step 4)" in said
+    project.run("run", "job", "--step", "rollback", stdin="y\n")
+    assert trace(project) == ["switch 9 db", "rollback"]
+    assert "The run went on from step 3" in project.run("run", "job", "--log").stdout

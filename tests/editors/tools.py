@@ -41,6 +41,11 @@ def code_server():
 
 
 @cache
+def powershell():
+    return _from_conda_forge("PowerShell", "powershell", TOOLS / "powershell/bin/pwsh")
+
+
+@cache
 def newest_python():
     return _from_conda_forge("The newest Python", "python", TOOLS / "python/bin/python")
 

@@ -2,6 +2,9 @@
 
 from playwright.sync_api import expect
 
+from tests.playbooks.runbook import RUNBOOK, trace
+from tests.project import eventually
+
 RELEASE = """
     # Cut a release
 
@@ -85,3 +88,75 @@ def test_an_unreviewed_playbook_warns_and_a_failing_command_stops_its_step(edito
     expect(editor.lens("Failed")).to_be_visible()
     assert not (shop.root / "pruned").exists()
     editor.command("Terminal: Kill All Terminals")
+
+
+def test_a_runbook_fails_is_rolled_back_and_ends_after_a_reload(editor, shop, tmp_path):
+    file = shop.memory(
+        "playbooks/deploy", RUNBOOK.replace("test -e", "until test -e go; do sleep 0.1; done\ntest -e")
+    )
+    shop.commit()
+    before = file.read_bytes()
+
+    def answer(title, text, button="Run"):
+        expect(editor.dialog).to_contain_text(title)
+        expect(editor.dialog).to_contain_text(text)
+        editor.dialog.get_by_role("button", name=button).click()
+
+    def at_the_switch():
+        editor.command("Terminal: Kill All Terminals")
+        editor.open(".postil/playbooks/deploy.md", 18)
+
+    editor.open(".postil/playbooks/deploy.md")
+    editor.lens("Start a run").click()
+    expect(editor.lens("0 of 3 steps")).to_be_visible()
+    first(editor, "Mark done").click()
+    expect(editor.lens("1 of 3 steps")).to_be_visible()
+    first(editor, "Run step").click()
+    answer("Run step 2: Build", "BUILD=41")
+    expect(editor.terminal).to_contain_text("Exit status 0")
+    at_the_switch()
+    editor.lens("Run block 1 of 2").click()
+    assert "undo" not in editor.dialog.inner_text()
+    answer("Run step 3, block 1 of 2", "test -e healthy")
+    eventually(lambda: trace(shop) == ["build", "switch 41 web"])
+    expect(editor.lens("Running…").first).to_be_visible()
+
+    with editor.page.expect_navigation():
+        editor.command("Developer: Reload Window")
+    eventually(lambda: shop.json("run", "deploy")["steps"][2]["activity"] == "interrupted", 120)
+    editor.open(".postil/playbooks/deploy.md", 18)
+    editor.show_sidebar()
+    expect(editor.sidebar).to_contain_text("Step 3 was interrupted")
+    shop.write("go", "")
+    first(editor, "Interrupted: run again").click()
+    editor.pick("Step 3 needs $BUILD, $target from step 2", "Give", "Give the values")
+    editor.answer("Deploy the mailer (1/2)", "42")
+    editor.answer("Deploy the mailer (2/2)", "web")
+    answer("Run step 3, block 1 of 2", "It was interrupted last time")
+    failure = editor.notified("Step 3, block 1 of 2 failed with exit status 1")
+    editor.page.screenshot(path=tmp_path / "failed.png")
+    failure.get_by_role("button", name="Rollback").click()
+    answer("Run step 4: Rollback", "echo rollback")
+    editor.notified("Step 4 is done")
+
+    shop.write("healthy", "")
+    at_the_switch()
+    first(editor, "Failed: run again").click()
+    answer("Run step 3, block 1 of 2", "test -e healthy")
+    editor.notified("Step 3, block 1 of 2 is done")
+    at_the_switch()
+    editor.lens("Run block 2 of 2").click()
+    answer("Run step 3, block 2 of 2", "Only if that fails, undo it:", "Skip")
+    editor.notified("Commands passed over: 1 skipped")
+    assert trace(shop) == ["build", "switch 41 web", "switch 42 web", "rollback", "switch 42 web"]
+    assert file.read_bytes() == before
+
+    editor.command("Postil: Show Run Log")
+    for text in ("finished at", "interrupted", "failed, exit status 1", "Step 4: Rollback"):
+        expect(editor.webview.locator("main")).to_contain_text(text)
+    editor.page.screenshot(path=tmp_path / "log.png")
+
+
+def first(editor, text):
+    expect(editor.lens(text).first).to_be_visible()
+    return editor.upper_lens(text, among=editor.lens(text).count())

@@ -1,0 +1,19 @@
+BEGIN TRANSACTION;
+CREATE TABLE labelled_accesses (place TEXT, memory TEXT, label TEXT, time REAL);
+CREATE TABLE run_details (place TEXT, memory TEXT, run TEXT, details TEXT, PRIMARY KEY (place, memory));
+INSERT INTO "run_details" VALUES('c5305f44b91d7030','project:playbooks/move','a7f1125c3a44af19fc894326','{"started": "2026-12-25T15:51:41Z", "blocks": {"088e87f15fb3846b": "done", "9209fb2c72e33438": "done"}, "running": {}, "variables": {"BATCH": ["e2ba5a13b5bb", false, "9209fb2c72e33438"]}, "reported": ["9209fb2c72e33438"], "elsewhere": [], "withheld": ["API_TOKEN"], "moved": false, "ticked_with": {"8d4a670e924120d2": {"QUEUE": "mail"}}, "title": "Move the queue", "keys": ["dc3b5bd392d8e45b", "3426b6902f075760", "76ba243bf0031769", "8d4a670e924120d2", "160ce48d516f2d42", "baf68b9126af0376"]}');
+INSERT INTO "run_details" VALUES('c5305f44b91d7030','project:playbooks/headed','c26f04311ce9d461c971f99d','{"started": "2026-12-25T15:51:42Z", "blocks": {"c477685922e21adf": "done"}, "running": {}, "variables": {}, "reported": ["c477685922e21adf"], "elsewhere": [], "withheld": [], "moved": false, "ticked_with": {"d47bbb8a2573117c": {}, "495097c75ce3a561": {}}, "title": "Headed", "keys": ["d47bbb8a2573117c", "495097c75ce3a561", "50319d5daf6f5966"]}');
+CREATE TABLE run_log (place TEXT, memory TEXT, entry TEXT);
+INSERT INTO "run_log" VALUES('c5305f44b91d7030','project:playbooks/move','{"run": "a7f1125c3a44af19fc894326", "started": "2026-12-25T15:51:41Z", "outcome": "open", "ended": null}');
+INSERT INTO "run_log" VALUES('c5305f44b91d7030','project:playbooks/move','{"run": "a7f1125c3a44af19fc894326", "started": "2026-12-25T15:51:41Z", "event": {"time": "2026-12-25T15:51:46Z", "step": 4, "title": "Drain it.", "action": "ran", "script": "BATCH=5; echo drain", "exit": 0, "params": {"QUEUE": "mail"}, "revision": "e366cb65480455d4", "note": null, "block": null, "folder": ".", "ended": "2026-12-25T15:51:47Z"}}');
+INSERT INTO "run_log" VALUES('c5305f44b91d7030','project:playbooks/headed','{"run": "c26f04311ce9d461c971f99d", "started": "2026-12-25T15:51:42Z", "outcome": "open", "ended": null}');
+INSERT INTO "run_log" VALUES('c5305f44b91d7030','project:playbooks/headed','{"run": "c26f04311ce9d461c971f99d", "started": "2026-12-25T15:51:42Z", "event": {"time": "2026-12-25T15:51:51Z", "step": 1, "title": "Prerequisites", "action": "done", "script": null, "exit": null, "params": {}, "revision": "6548b9cc0809e7a7", "note": null, "block": null, "folder": null, "ended": null}}');
+INSERT INTO "run_log" VALUES('c5305f44b91d7030','project:playbooks/headed','{"run": "c26f04311ce9d461c971f99d", "started": "2026-12-25T15:51:42Z", "event": {"time": "2026-12-25T15:51:51Z", "step": 2, "title": "Go", "action": "ran", "script": "echo go", "exit": 0, "params": {}, "revision": "6548b9cc0809e7a7", "note": null, "block": null, "folder": ".", "ended": "2026-12-25T15:51:52Z"}}');
+CREATE TABLE runs (place TEXT, memory TEXT, state TEXT, PRIMARY KEY (place, memory));
+INSERT INTO "runs" VALUES('c5305f44b91d7030','project:playbooks/move','{"started": "2026-12-25T15:51:41Z", "params": {"QUEUE": "mail"}, "states": {"dc3b5bd392d8e45b": "done", "3426b6902f075760": "done", "7de81e277c8dd9bc": "done", "76ba243bf0031769": "done", "8d4a670e924120d2": "done"}, "finished": null, "folder": "."}');
+INSERT INTO "runs" VALUES('c5305f44b91d7030','project:playbooks/headed','{"started": "2026-12-25T15:51:42Z", "params": {}, "states": {"dc3b5bd392d8e45b": "done", "d47bbb8a2573117c": "done", "3426b6902f075760": "done", "495097c75ce3a561": "done"}, "finished": null, "folder": "."}');
+CREATE TABLE usage (
+    place TEXT, memory TEXT, accesses INTEGER DEFAULT 0, last_access REAL,
+    helpful INTEGER DEFAULT 0, unhelpful INTEGER DEFAULT 0, PRIMARY KEY (place, memory)) WITHOUT ROWID;
+COMMIT;
+PRAGMA user_version = 2;
