@@ -71,6 +71,7 @@ LSP_COMMANDS = [
     ("confirm", {"ref": "drifted"}),
     ("feedback", {"ref": "drifted", "helpful": True}),
     ("retire", {"ref": "drifted"}),
+    ("reinstate", {"ref": "drifted", "was": "active"}),
     ("forget", {"ref": "drifted"}),
     ("restore", {"ref": "drifted"}),
     ("promote", {"ref": "mine", "to": "project"}),

@@ -35,7 +35,13 @@ document.addEventListener("click", (event) => {
   if (!target) return;
   event.preventDefault();
   event.stopPropagation();
+  // By a double click's second half, another memory's button may stand in the same place.
+  if (event.detail > 1) return;
   vscode.postMessage({ action: target.dataset.action, link: target.getAttribute("href") });
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter") event.preventDefault();
 });
 
 window.addEventListener("focus", () => vscode.postMessage({ focused: true }));

@@ -19,6 +19,10 @@ import type { Server } from "./server";
 
 const KIND = { iconPath: new ThemeIcon("symbol-enum"), tooltip: "Choose the Kind" };
 const SCOPE = { iconPath: new ThemeIcon("eye"), tooltip: "Choose Who Sees It" };
+const EXTENT = {
+  iconPath: new ThemeIcon("symbol-method"),
+  tooltip: "Pin the Whole Symbol, or Just the Statement",
+};
 const FOLDER = { iconPath: new ThemeIcon("root-folder"), tooltip: "Choose the Workspace" };
 
 /** Where nothing on show tells which of several folders is meant, this asks. */
@@ -43,6 +47,8 @@ async function promptFor(
     placeholder?: string;
     kinds?: boolean;
     lead: (to: Destination) => Promise<string>;
+    /** Switches between a statement and its whole symbol, where there is that choice. */
+    switchExtent?: () => void;
   },
 ): Promise<boolean> {
   for (;;) {
@@ -51,9 +57,18 @@ async function promptFor(
       title: [options.title, options.kinds && fields.kind].filter(Boolean).join(" · "),
       placeholder: options.placeholder,
       prompt: `${await options.lead(to)} Saves to ${to.place}.`,
-      buttons: [...(options.kinds ? [KIND] : []), SCOPE, ...(to.folders.length > 1 ? [FOLDER] : [])],
+      buttons: [
+        ...(options.switchExtent ? [EXTENT] : []),
+        ...(options.kinds ? [KIND] : []),
+        SCOPE,
+        ...(to.folders.length > 1 ? [FOLDER] : []),
+      ],
     });
     if (typeof button === "string") return button === "accept";
+    if (button === EXTENT) {
+      options.switchExtent?.();
+      continue;
+    }
     const title = button.tooltip ?? "";
     let { folder } = to;
     if (button === KIND) {
@@ -69,17 +84,20 @@ export async function remember(server: Server, place: Place = cursor()): Promise
   const to = await destination(server, place, {});
   if (!to) return;
   const goal = { to, fields: {} };
+  let whole = false;
   const about = async ({ folder }: Destination) => {
-    const { at } = await server.ask("anchor", { ...place, folder });
-    return at ? `About ${at}.` : "Not tied to any code.";
+    const { at, quote } = await server.ask("anchor", { ...place, folder, whole_symbol: whole });
+    if (quote) return `About “${quote}” in ${at ?? ""}.`;
+    return at ? `About ${whole ? "all of " : ""}${at}.` : "Not tied to any code.";
   };
   // The first answer may take a while, and its failure is no reason to ask again.
-  await about(to);
+  const { quote } = await server.ask("anchor", { ...place, folder: to.folder });
+  const switchExtent = quote ? () => void (whole = !whole) : undefined;
   await untilSaved(async (draft) => {
     const placeholder = "What should the next person know? Leave it empty to write in the editor";
-    const options = { title: "Remember This", placeholder, kinds: true, lead: about };
+    const options = { title: "Remember This", placeholder, kinds: true, lead: about, switchExtent };
     if (!(await promptFor(server, draft, goal, options))) return;
-    const given = { ...place, ...goal.fields, folder: goal.to.folder };
+    const given = { ...place, ...goal.fields, folder: goal.to.folder, whole_symbol: whole };
     if (draft.text.trim()) announce(await server.ask("remember", { ...given, text: draft.text.trim() }));
     else await write("New Memory", "", goal.to, (title) => server.ask("template", { ...given, title }));
   });

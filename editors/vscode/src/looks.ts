@@ -21,7 +21,7 @@ export function kindIcon(kind: string): ThemeIcon {
 }
 
 export function isDoubtful({ drift }: { drift?: string }): boolean {
-  return drift === "changed" || drift === "missing" || drift === "moved";
+  return drift === "changed" || drift === "missing";
 }
 
 export function icon(row: Row): ThemeIcon {

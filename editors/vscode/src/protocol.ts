@@ -7,6 +7,8 @@ import type { Launch, Mark, Run, StepPlace } from "./runs";
 
 /** The open file or a folder, which selects the workspace. */
 export interface Place {
+  /** Anchor the symbol at the cursor, and not just its statement. */
+  whole_symbol?: boolean;
   uri?: string;
   position?: Position;
   range?: Range;
@@ -46,12 +48,23 @@ export interface Anchor {
   drift?: string;
   uri?: string;
   lines?: [number, number];
+  quote?: string;
+  pin?: string;
+  moved_to?: string;
+  reason?: string;
   diff?: string;
+  /** The code as it is now, where there is no diff. */
+  code?: string;
+  /** What confirming would pin. */
+  note?: string;
 }
 
 export interface Shown extends Row {
   markdown: string;
   anchors?: Anchor[];
+  revision: string;
+  /** Stands for all that is on show. Confirming with it is refused if any of that has changed. */
+  seen: string;
 }
 
 export interface Search extends Place {
@@ -177,11 +190,12 @@ export interface Commands {
   doubtful: [Place, { memories: Shown[] }];
   overview: [Place & { checkpoints: number }, Overview];
   status: [Place, Status];
-  anchor: [Place, { at: string | null }];
+  anchor: [Place, { at: string | null; quote?: string; symbol?: string }];
   remember: [Place & { text?: string; kind?: string; scope?: string }, Written];
   checkpoint: [Place & { text: string; next?: string; scope?: string }, Written];
-  confirm: [Reference, Written];
-  retire: [Reference, Written];
+  confirm: [Reference & { seen?: string }, Written];
+  retire: [Reference & { revision?: string }, Written & { was: string }];
+  reinstate: [Reference & { was: string }, Written];
   forget: [Reference, Written];
   restore: [Reference, Written];
   feedback: [Reference & { helpful: boolean }, Written];

@@ -7,6 +7,7 @@ from postil.markdown.credentials import masked
 from postil.markdown.prose import below_title
 from postil.markdown.render import block, simplify
 from postil.model.escape import fenced, inline, one_line, visible
+from postil.model.file_paths import from_package
 from postil.model.memory import Memory
 from postil.model.problem import Problem, Severity
 from postil.model.report import Alert, Change, Report
@@ -149,7 +150,8 @@ def _alert(alert: Alert, blocks: _Blocks) -> Iterator[str]:
     if memory.source:
         yield f"Edit {place} to match."
     elif found.proposed:
-        entry = "\n".join(f"  {row}" for row in block(simplify([found.proposed])))
+        anchor = found.proposed._replace(at=from_package(memory.package, found.proposed.at))
+        entry = "\n".join(f"  {row}" for row in block(simplify([anchor])))
         yield f"**If it still holds,** paste this over its anchor at {place}. {_text(found.note or '')}".rstrip()
         yield fenced(masked(entry), "yaml")
         yield "If not, edit the memory, or retire it with `status: obsolete`."

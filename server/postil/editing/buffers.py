@@ -71,23 +71,39 @@ class Buffers:
     def anchor_for(
         self, file: str, lines: tuple[int, int] | None, selected: bool, text: str | None
     ) -> str | None:
-        """What a note at the cursor or on a selection is about: a symbol, a passage, else the file."""
+        """Return the `at` of `anchor_at`."""
+        found = self.anchor_at(file, lines, selected, text)
+        return found.at if found else None
+
+    def anchor_at(
+        self,
+        file: str,
+        lines: tuple[int, int] | None,
+        selected: bool,
+        text: str | None,
+        *,
+        whole: bool = False,
+    ) -> Anchor | None:
+        """Pin what a note at the cursor or on a selection is about: a statement, symbol or passage, else the file.
+
+        `whole` asks for the symbol instead of one of its statements.
+        """
         if not (path := relative(self._library.root, file)) or self.holds(file):
             return None
         if lines is None:
-            return path
+            return Anchor(path)
         code, (first, last) = self._library.code, lines
         symbols = code.symbols(path, text=text)
         if first < last:
-            whole = (each for each in symbols if each.lines[0] <= first <= each.name_line)
-            places = [f"{path}#{each.name}" for each in whole if each.lines[1] == last]
+            starting = (each for each in symbols if each.lines[0] <= first <= each.name_line)
+            places = [f"{path}#{each.name}" for each in starting if each.lines[1] == last]
             places.append(f"{path}:{first}-{last}")
         else:
             is_inside = any(each.lines[0] <= first <= each.lines[1] for each in symbols)
             places = [f"{path}:{first}"] if is_inside or selected or not symbols else []
         for at in (*places, path):
             with contextlib.suppress(Refused):
-                return code.pin(at, text=text).at
+                return code.pin(at, text=text, whole=whole)
         return None
 
     def complete(self, draft: Buffer, offset: int) -> Completions | None:

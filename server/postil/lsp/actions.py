@@ -31,7 +31,7 @@ def actions(
         ]
     else:
         found = [
-            *_about_memories(workspace, document, lines, asked),
+            *_about_memories(document, lines, asked),
             *(_anywhere(document, params) if asked else ()),
         ]
     if asked:
@@ -92,11 +92,9 @@ def _fix_all(
         )
 
 
-def _about_memories(
-    workspace: Workspace, document: Document, lines: range, asked: bool
-) -> Iterator[types.CodeAction | None]:
+def _about_memories(document: Document, lines: range, asked: bool) -> Iterator[types.CodeAction | None]:
     seen = set()
-    for mark in workspace.margin.marks(document.file, document.text):
+    for mark in server.folders.marks(document.file, document.text):
         first, last = (asked and mark.finding.lines) or (mark.line, mark.line)
         if first - 1 >= lines.stop or last - 1 < lines.start or mark.hit.memory.uid in seen:
             continue

@@ -122,6 +122,11 @@ def whole(memory: Memory, facts: str = "") -> str:
 def state(finding: Finding) -> str:
     """An anchor, and how its code stands."""
     said = sanitize.code(finding.anchor.at)
+    said += (
+        f" at {sanitize.code(finding.anchor.quote)}"
+        if finding.anchor.is_statement and finding.anchor.quote
+        else ""
+    )
     if finding.drift not in (Drift.NONE, Drift.INTACT):
         said += f" · {finding.drift}"
     if finding.moved_to:

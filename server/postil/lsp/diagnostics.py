@@ -39,6 +39,7 @@ def of_problem(document: Document, problem: Problem) -> types.Diagnostic:
 def of_mark(document: Document, mark: Mark) -> types.Diagnostic:
     memory, finding = mark.hit.memory, mark.finding
     code = one_line(finding.anchor.symbol or "This passage")
+    code = f"“{one_line(finding.anchor.quote or '')}” in {code}" if finding.anchor.is_statement else code
     happened = f"{code} has changed" if finding.drift is Drift.CHANGED else f"{code} is gone"
     related = types.DiagnosticRelatedInformation(server.location(memory.file), "The memory")
     can_relate = server.client_can("text_document.publish_diagnostics.related_information")
@@ -74,6 +75,12 @@ def publish(*, everything: bool) -> None:
     _publish_unopened()
 
 
+def doubts() -> set[tuple[str, str]]:
+    """Return the hints that stand in open code. When they change, so does the count of what needs review."""
+    hints = ((uri, each) for uri, (_, found) in _published.items() for each in found)
+    return {(uri, each.message) for uri, each in hints if each.severity is types.DiagnosticSeverity.Hint}
+
+
 def _publish_unopened() -> None:
     """Show what fails `check` in the files that are not open. An open file has diagnostics of its own."""
     workspaces = server.folders.opened() if server.settings.diagnostics else []
@@ -98,5 +105,5 @@ def _diagnose(document: Document) -> tuple[bool, list[types.Diagnostic]]:
     if workspace.drafts.holds(document.file):
         problems = workspace.review.problems_in(document.file, document.text)
         return True, [of_problem(document, each) for each in problems[:_MOST]]
-    marks = workspace.margin.marks(document.file, document.text)
+    marks = server.folders.marks(document.file, document.text, wait=False)
     return False, [of_mark(document, each) for each in marks if each.finding.drift.doubtful][:_MOST]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from postil.model.errors import Refused
 from postil.model.file_paths import is_markdown
+from postil.model.results import Mark
 from postil.model.uris import path_of, uri_of
 from postil.workspace import FOLDER, Home, Workspace, find_root
 
@@ -59,6 +60,18 @@ class Folders:
         while wait and time.monotonic() < self._deadlines.get(workspace.root, 0) and not workspace.wait(0.02):
             pass
         return workspace
+
+    def covering(self, file: str, *, wait: bool = True) -> list[Workspace]:
+        """Return the file's workspace, then the open projects around that one, as around a submodule."""
+        own = self.holding(file, wait=wait)
+        outer = (each for each in self._roots if each and own.root and each in own.root.parents)
+        return [own, *(self.holding(str(each), wait=wait) for each in outer if _is_marked(each))]
+
+    def marks(self, file: str, text: str | None, *, wait: bool = True) -> list[Mark]:
+        """Return the memories anchored in a file by any workspace that covers it, in order of line."""
+        found = (mark for each in self.covering(file, wait=wait) for mark in each.margin.marks(file, text))
+        once = {(mark.hit.memory.file, mark.hit.memory.id, mark.finding.anchor): mark for mark in found}
+        return sorted(once.values(), key=lambda mark: mark.line)
 
     def project_of(self, file: str) -> Workspace | None:
         """Return the open project that work on this file belongs to, or None if the file does not tell.

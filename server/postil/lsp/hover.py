@@ -23,15 +23,21 @@ def hover(params: types.HoverParams, document: Document) -> types.Hover | None:
     if buffer := workspace.drafts.read(document.file, document.text):
         spot = buffer.spot(document.offset(position))
         return spot and _hover(_about(workspace, buffer, spot), document.range(*spot.extent))
-    return _at_code(workspace, document, position)
+    return _at_code(document, position)
 
 
-def _at_code(workspace: Workspace, document: Document, position: types.Position) -> types.Hover | None:
+def _at_code(document: Document, position: types.Position) -> types.Hover | None:
     text = document.text
     if server.cells.get(document.uri):
         text += f"\n{server.cells.others(document)}"
-    found = workspace.margin.hover(document.file, position.line + 1, document.column(position), text)
-    return found and _hover(cards.hover(found.hits), document.span(position.line, found.start, found.end))
+    place = document.file, position.line + 1, document.column(position), text
+    found = [hover for each in server.folders.covering(document.file) if (hover := each.margin.hover(*place))]
+    hits = list({(hit.memory.file, hit.memory.id): hit for each in found for hit in each.hits}.values())
+    return (
+        _hover(cards.hover(hits), document.span(position.line, found[0].start, found[0].end))
+        if found
+        else None
+    )
 
 
 def _hover(markdown: str, where: types.Range) -> types.Hover | None:

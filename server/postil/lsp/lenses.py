@@ -30,7 +30,7 @@ def lenses(params: types.CodeLensParams, document: Document) -> list[types.CodeL
     workspace = server.folders.holding(document.file)
     found = list(in_memory(workspace, document))
     for line, marks in groupby(
-        workspace.margin.marks(document.file, document.text), lambda mark: mark.line - 1
+        server.folders.marks(document.file, document.text), lambda mark: mark.line - 1
     ):
         found += ((line, each) for each in _at_code(document, line, list(marks)))
     return [types.CodeLens(document.span(line), command) for line, command in found if command]

@@ -17,7 +17,7 @@ from postil.lsp.server import server
 _FEATURES = (
     *("sync", "hover", "lenses", "actions", "completion", "navigation", "outline"),
     *("file_renames", "commands.skeleton", "commands.tidy", "commands.teams"),
-    *("commands.recall", "commands.overview", "commands.write", "commands.run"),
+    *("commands.recall", "commands.overview", "commands.write", "commands.review", "commands.run"),
     *("commands.resume", "commands.standup", "commands.browse", "commands.plans", "commands.destination"),
 )
 _CLIENT_CHECK_SECONDS = 3

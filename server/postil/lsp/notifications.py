@@ -65,7 +65,10 @@ class _Notifier:
                     server.protocol.notify("postil/changed", {"indexing": server.folders.indexing})
                     if server.client_can("workspace.code_lens.refresh_support"):
                         server.workspace_code_lens_refresh(None)
+                doubts = diagnostics.doubts()
                 diagnostics.publish(everything=is_news)
+                if not is_news and doubts != diagnostics.doubts():
+                    self._announce()
             except Exception:
                 log.exception("The editor could not be told of a change")
 

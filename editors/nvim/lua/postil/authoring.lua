@@ -16,7 +16,9 @@ end
 ---@param text? string
 function M.remember(given, text)
   local function save(said)
-    server.ask("remember", merged(given, { text = said }), report, function(message)
+    local rest = said:match("^!%s+(.+)") -- It asks for the whole symbol, and not just the statement.
+    local fields = { text = rest or said, whole_symbol = rest ~= nil }
+    server.ask("remember", merged(given, fields), report, function(message)
       vim.fn.histadd("input", said)
       ui.fail(message .. " Your text is in the prompt's history.")
     end)
@@ -27,6 +29,11 @@ function M.remember(given, text)
   server.ask("destination", given, function(to)
     server.ask("anchor", given, function(anchor)
       local at = anchor.at and (", at %s"):format(anchor.at:match("[^/]*#.*$") or anchor.at) or ""
+      if anchor.quote then
+        local quote = vim.fn.strcharpart(anchor.quote, 0, 40)
+          .. (vim.fn.strchars(anchor.quote) > 40 and "…" or "")
+        at = (", at “%s” (start with ! for all of %s)"):format(quote, anchor.symbol)
+      end
       ui.prompt(("Remember in %s%s"):format(to.place, at), save)
     end)
   end)

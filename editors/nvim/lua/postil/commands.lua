@@ -97,7 +97,7 @@ local COMMANDS = {
     memories.change("confirm", row)
   end),
   retire = on_memory("Retire which memory?", function(row)
-    memories.change("retire", row)
+    memories.retire({ ref = row.ref, folder = row.folder })
   end),
   helpful = on_memory("Which memory helped?", function(row)
     memories.feedback(row, true)

@@ -32,6 +32,17 @@ function M.change(name, row, on_done, on_failure)
   return true
 end
 
+--- `:Postil restore` undoes it. A row with a `revision` is retired only if it is still as that shows it.
+function M.retire(row, on_done, on_failure)
+  server.ask("retire", server.target(row, { revision = row.revision }), function(retired)
+    forgotten = retired
+    if on_done then
+      on_done(retired)
+    end
+    ui.tell(":Postil restore undoes this. " .. retired.message)
+  end, on_failure)
+end
+
 function M.forget(row)
   M.change("forget", row, function(gone)
     forgotten = gone
@@ -39,10 +50,13 @@ function M.forget(row)
   end)
 end
 
----@param name string Empty for the last one forgotten here.
+---@param name string Empty for the last one forgotten or retired here.
 function M.restore(name)
   if name == "" and not forgotten then
     return ui.fail("Name the memory to bring back: :Postil restore ID")
+  end
+  if name == "" and forgotten and forgotten.was then
+    return server.ask("reinstate", server.target(forgotten, { was = forgotten.was }), report)
   end
   server.ask(
     "restore",

@@ -14,17 +14,27 @@ local KEYS = {
   { "q", "quit" },
 }
 
+local function is_doubtful(row)
+  return row.drift == "changed" or row.drift == "missing"
+end
+
 local function changes(row)
   local lines = vim.split(row.diff, "\n", { trimempty = true })
   for _, anchor in ipairs(row.anchors) do
     if not anchor.diff and anchor.drift and anchor.drift ~= "intact" then
       local why = anchor.moved_to and ("now " .. anchor.moved_to)
         or anchor.reason
-        or "git has no earlier version to compare"
+        or "the code as it was pinned is not known"
       table.insert(lines, vim.fn.strtrans(("# %s: %s; %s"):format(anchor.at, anchor.drift, why)))
+      for line in vim.gsplit(anchor.code or "", "\n", { trimempty = true }) do
+        table.insert(lines, " " .. line)
+      end
+    end
+    if anchor.note then
+      table.insert(lines, vim.fn.strtrans("# " .. anchor.note))
     end
   end
-  return #lines > 0 and lines or { "# The saved code is as it was pinned." }
+  return #lines > 0 and lines or { "# No code of this memory is in doubt." }
 end
 
 local function review(rows)
@@ -48,37 +58,78 @@ local function review(rows)
       vim.api.nvim_set_current_win(origin)
     end
   end
+  local function is_open()
+    return vim.api.nvim_win_is_valid(left)
+      and vim.api.nvim_win_is_valid(right)
+      and vim.api.nvim_buf_is_valid(diff)
+  end
+  local function draw()
+    local question = is_doubtful(rows[index]) and "Does this still hold?" or "This needs no review now."
+    ui.fill(memory, rows[index].markdown)
+    ui.fill(diff, changes(rows[index]))
+    vim.wo[left][0].winbar = (" %s  %d of %d"):format(question, index, #rows)
+    vim.wo[right][0].winbar = " Its code, since it was pinned"
+  end
+  --- Show the memory as it is now. One that was settled elsewhere stays on show, but can no longer be acted on.
+  local function refresh()
+    local old = rows[index]
+    local function update(now)
+      if rows[index] == old and is_open() and not vim.deep_equal(now, old) then
+        rows[index] = now
+        draw()
+      end
+    end
+    server.ask("show", server.target(old), update, function()
+      update(vim.tbl_extend("force", old, { drift = "none", diff = "", anchors = {} }))
+    end)
+  end
   local function show(by)
-    if #rows == 0 or not (vim.api.nvim_buf_is_valid(memory) and vim.api.nvim_buf_is_valid(diff)) then
+    if #rows == 0 or not is_open() then
       return close()
     end
     index = (index - 1 + by) % #rows + 1
-    ui.fill(memory, rows[index].markdown)
-    ui.fill(diff, changes(rows[index]))
-    vim.wo[left][0].winbar = (" Does this still hold?  %d of %d"):format(index, #rows)
-    vim.wo[right][0].winbar = " Its code, since it was pinned"
+    draw()
+    refresh()
   end
+  vim.api.nvim_create_autocmd("User", {
+    pattern = "PostilChanged",
+    callback = function()
+      if #rows == 0 or not is_open() then
+        return true
+      end
+      refresh()
+    end,
+  })
   local busy = false -- A second press must not settle a memory that has not been seen yet.
-  local function settle(name)
+  local function settle(act)
     return function()
       local row = rows[index]
       if busy then
         return
+      elseif not is_doubtful(row) then
+        return ui.tell("This needs no review now. n goes on, and q quits.")
       end
-      busy = memories.change(name, row, function(result)
+      busy = true
+      act(row, function()
         rows = vim.tbl_filter(function(each)
-          return each ~= row
+          return each.ref ~= row.ref
         end, rows)
         busy = false
         show(0)
-        ui.tell(result.message)
       end, function(message)
         busy = false
+        show(0)
         ui.fail(message)
       end)
     end
   end
-  local keys = { c = settle("confirm"), r = settle("retire"), q = close }
+  local function confirm(row, on_done, on_failure)
+    server.ask("confirm", server.target(row, { seen = row.seen }), function(result)
+      on_done()
+      ui.tell(result.message)
+    end, on_failure)
+  end
+  local keys = { c = settle(confirm), r = settle(memories.retire), q = close }
   function keys.n()
     show(1)
   end

@@ -7,6 +7,7 @@ from postil import __version__
 from postil.lsp import commits, rows
 from postil.lsp.commands.browse import as_nodes
 from postil.lsp.commands.registry import Call, command
+from postil.lsp.commands.review import in_doubt
 from postil.lsp.rows import Row
 from postil.lsp.server import server
 from postil.model.errors import BadCall
@@ -20,7 +21,7 @@ _CHECKPOINTS = 5
 
 def _marks(call: Call) -> Sequence[Mark]:
     """The first of each memory about the open file."""
-    marks = server.folders.holding(call.file).margin.marks(call.file, call.unsaved) if call.file else []
+    marks = server.folders.marks(call.file, call.unsaved) if call.file else []
     return list({mark.hit.memory.uid: mark for mark in reversed(marks)}.values())[::-1]
 
 
@@ -75,7 +76,7 @@ def _damaged(workspaces: Sequence[Workspace], drifted: Sequence[Hit]) -> list[Ro
 def overview(call: Call) -> Row:
     workspace = call.project
     workspaces, most = server.folders.beside(workspace), max(1, call.get("checkpoints", int) or _CHECKPOINTS)
-    plan, drifted = workspace.active_plan(), [hit for each in workspaces for hit in each.drafts.drifted()]
+    plan, drifted = workspace.active_plan(), in_doubt(workspaces)
     checkpoints = _newest(workspace, "checkpoint", most + 1)
     return {
         "file": [rows.row(mark.hit) | {"line": mark.line - 1} for mark in _marks(call)] + _mentioning(call),
@@ -97,7 +98,7 @@ def status(call: Call) -> Row:
     workspace = call.project
     workspaces = server.folders.beside(workspace)
     reply = workspace.recall("*", limit=0, budget=0, record=False)
-    drifted = [hit for each in workspaces for hit in each.drafts.drifted()]
+    drifted = in_doubt(workspaces)
     return {
         "version": __version__,
         "name": workspace.name,

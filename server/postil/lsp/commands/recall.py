@@ -6,16 +6,15 @@ from typing import Any
 
 from lsprotocol import types
 
-from postil.lsp import cards, rows
+from postil.lsp import rows
 from postil.lsp.commands.registry import Call, command
 from postil.lsp.filter_offers import offers_for
 from postil.lsp.rows import Row
 from postil.lsp.server import notice, server
-from postil.model.badges import DRIFT
 from postil.model.errors import BadCall, PostilError
 from postil.model.query import Query
-from postil.model.results import Hit, Recall
-from postil.workspace import Workspace, saved_text
+from postil.model.results import Recall
+from postil.workspace import Workspace
 
 _CHOICES = 6
 
@@ -145,38 +144,3 @@ def open_memory(call: Call) -> Row:
     if call.get("show", bool) is not False:
         server.show(memory.file)
     return {"uri": server.uri(memory.file)}
-
-
-def _whole(hit: Hit, several: bool = False) -> Row:
-    row = rows.row(hit, several)
-    row["anchors"] = [
-        each.to_json() | ({"uri": server.uri(hit.root / each.path)} if hit.root and each.path else {})
-        for each in hit.findings
-    ] or row.get("anchors", [])
-    diff = "\n".join(each.diff.rstrip("\n") for each in hit.findings if each.diff)
-    return row | {"markdown": cards.page(hit), "diff": diff}
-
-
-@command("postil.show")
-def show(call: Call) -> Row:
-    return _whole(_as_edited(call.workspace, call.workspace.show(call.reference, record=False)))
-
-
-def _as_edited(workspace: Workspace, hit: Hit) -> Hit:
-    """Confirming pins the editor's text, so that is what a review must show."""
-    files = (str(hit.root / (each.path or each.anchor.path)) for each in hit.findings if hit.root)
-    documents = filter(None, map(server.documents.at, files))
-    unsaved = {each.file: each.text for each in documents if each.text != saved_text(each.file)}
-    return workspace.review.examine(rows.target(hit)["ref"], unsaved) if unsaved else hit
-
-
-@command("postil.doubtful")
-def doubtful(call: Call) -> Row:
-    workspaces, found = server.folders.around(call.folder), {}
-    for workspace in workspaces:
-        marks = (mark for each in server.documents for mark in workspace.margin.marks(each.file, each.text))
-        edited = (rows.target(mark.hit)["ref"] for mark in marks if mark.finding.drift.doubtful)
-        for hit in (*workspace.review.doubtful(diffs=True), *map(workspace.review.examine, edited)):
-            if hit.memory.uid not in found:
-                found[hit.memory.uid] = _as_edited(workspace, hit)
-    return {"memories": [_whole(hit, len(workspaces) > 1) for hit in found.values() if hit.drift in DRIFT]}

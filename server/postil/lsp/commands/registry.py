@@ -15,7 +15,18 @@ from postil.workspace import Workspace
 
 T = TypeVar("T")
 
-_COMMON = ("uri", "position", "range", "ref", "folder", "announce", "near", "whole_file", "saves")
+_COMMON = (
+    "uri",
+    "position",
+    "range",
+    "ref",
+    "folder",
+    "announce",
+    "near",
+    "whole_file",
+    "whole_symbol",
+    "saves",
+)
 _FALLBACKS = {
     "postil.client.propose": "postil.team.propose",
     "postil.client.recall": "postil.choose",

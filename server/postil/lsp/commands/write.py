@@ -5,25 +5,27 @@ from postil.lsp.commands.registry import Call, command
 from postil.lsp.rows import Row
 from postil.lsp.server import notice, server
 from postil.model.anchor import Anchor
+from postil.model.escape import one_line
 
-_RETIRED_IN_DRAFT = "Retired {} in your draft. The team keeps it until you propose that."
+RETIRED_IN_DRAFT = "Retired {} in your draft. The team keeps it until you propose that."
 
 
-def _place(call: Call) -> str | None:
+def _place(call: Call) -> Anchor | None:
     if call.file and call.get("whole_file", bool):
-        return call.owner.drafts.anchor_for(call.file, None, False, None)
+        return call.owner.drafts.anchor_at(call.file, None, False, None)
     if not call.file or not (selection := call.selection):
         return None
     first, last = selection.start.line + 1, selection.end.line + 1
     last -= last > first and selection.end.character == 0  # Whole lines end at the start of the next.
-    return call.owner.drafts.anchor_for(
-        call.file, (first, last), selection.start != selection.end, call.unsaved
-    )
+    is_selected, whole = selection.start != selection.end, bool(call.get("whole_symbol", bool))
+    return call.owner.drafts.anchor_at(call.file, (first, last), is_selected, call.unsaved, whole=whole)
 
 
 @command("postil.anchor")
 def anchor(call: Call) -> Row:
-    return {"at": _place(call)}
+    if (found := _place(call)) and found.is_statement:
+        return {"at": found.at, "quote": one_line(found.quote or ""), "symbol": one_line(found.symbol or "")}
+    return {"at": found.at if found else None}
 
 
 @command("postil.remember")
@@ -31,7 +33,7 @@ def remember(call: Call) -> Row:
     fields, text, at = _fields(call), call.get("text", str) or "", _place(call)
     is_draft = "text" not in call.options and "title" not in fields
     if is_draft:
-        fields["title"] = f"About {Anchor(at).symbol or at}" if at else "A new memory"
+        fields["title"] = f"About {at.symbol or at.at}" if at else "A new memory"
     unsaved = call.unsaved if at and "anchors" not in fields else None
     fields = ({"anchors": [at]} if at else {}) | fields
     hit = call.owner.remember(
@@ -39,7 +41,7 @@ def remember(call: Call) -> Row:
     )
     if is_draft:
         server.show(hit.memory.file)
-    where = f" at {hit.memory.anchors[0].at}" if hit.memory.anchors else ""
+    where = f" at {hit.memory.anchors[0].label}" if hit.memory.anchors else ""
     alike = f" It says nearly the same as {hit.duplicates[0]}." if hit.duplicates else ""
     return rows.reported(
         hit, f"Remembered {{}}{where}, in {rows.place(hit.workspace, hit.memory.scope)}.{alike}"
@@ -69,23 +71,11 @@ def checkpoint(call: Call) -> Row:
     return rows.reported(hit, f"Saved the checkpoint {{}} in {rows.place(hit.workspace, hit.memory.scope)}.")
 
 
-@command("postil.confirm")
-def confirm(call: Call) -> Row:
-    [hit] = call.workspace.review.confirm(call.reference, unsaved=server.documents.texts())
-    return rows.reported(hit, "Confirmed {}.")
-
-
-@command("postil.retire")
-def retire(call: Call) -> Row:
-    hit = call.workspace.update(call.reference, {"status": "obsolete"})
-    return rows.reported(hit, _RETIRED_IN_DRAFT if hit.memory.draft else "Retired {}: it is now obsolete.")
-
-
 @command("postil.forget")
 def forget(call: Call) -> Row:
     hit = call.workspace.show(call.reference, record=False)
     if call.workspace.forget(call.reference).draft:
-        return rows.reported(call.workspace.show(hit.memory.file, record=False), _RETIRED_IN_DRAFT)
+        return rows.reported(call.workspace.show(hit.memory.file, record=False), RETIRED_IN_DRAFT)
     return rows.reported(hit, "Moved {} to the trash.")
 
 

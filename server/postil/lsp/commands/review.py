@@ -1,0 +1,88 @@
+"""The commands behind reviewing drift, and the one list of the memories that need it."""
+
+from collections.abc import Sequence
+
+from postil.lsp import cards, rows
+from postil.lsp.commands.registry import Call, command
+from postil.lsp.commands.write import RETIRED_IN_DRAFT
+from postil.lsp.rows import Row
+from postil.lsp.server import server
+from postil.model.anchor import Drift
+from postil.model.memory import Status
+from postil.model.results import Hit
+from postil.workspace import Workspace, saved_text
+
+
+def _unsaved() -> dict[str, str]:
+    """Confirming pins the editor's text, so that is what a review must show and count."""
+    return {file: text for file, text in server.documents.texts().items() if text != saved_text(file)}
+
+
+def in_doubt(workspaces: Sequence[Workspace], *, afresh: bool = False) -> list[Hit]:
+    """Return the memories whose code has changed or gone as the editor shows it, the worst first.
+
+    Saved code is as the watcher last judged it, which is quick, unless it is judged `afresh`.
+    """
+    unsaved, found = _unsaved(), dict[tuple[str, str], Hit]()
+    for workspace in workspaces:
+        saved = workspace.review.doubtful() if afresh else workspace.drafts.drifted()
+        marks = [mark for file, text in unsaved.items() for mark in workspace.margin.marks(file, text)]
+        marks.sort(key=lambda mark: mark.finding.drift.doubtful)  # The last word on a memory stands.
+        hits = {(hit.memory.file, hit.memory.id): hit for hit in (*saved, *(mark.hit for mark in marks))}
+        found |= {key: hit for key, hit in hits.items() if hit.drift.doubtful}
+    return sorted(
+        found.values(), key=lambda hit: (hit.drift is not Drift.MISSING, -hit.memory.impact, hit.memory.path)
+    )
+
+
+def _whole(workspace: Workspace, hit: Hit, several: bool = False) -> Row:
+    row = rows.row(hit, several)
+    row["anchors"] = [
+        each.to_json() | ({"uri": server.uri(hit.root / each.path)} if hit.root and each.path else {})
+        for each in hit.findings
+    ] or row.get("anchors", [])
+    diff = "\n".join(each.diff.rstrip("\n") for each in hit.findings if each.diff)
+    return row | {"markdown": cards.page(hit), "diff": diff, "seen": workspace.review.seen(hit)}
+
+
+@command("postil.show")
+def show(call: Call) -> Row:
+    workspace = call.workspace
+    hit = workspace.show(call.reference, record=False)
+    if hit.findings and (unsaved := _unsaved()):
+        hit = workspace.review.examine(rows.target(hit)["ref"], unsaved)
+    return _whole(workspace, hit)
+
+
+@command("postil.doubtful")
+def doubtful(call: Call) -> Row:
+    workspaces, unsaved = server.folders.beside(call.project), _unsaved()
+    by_root, found = {each.root: each for each in workspaces}, []
+    for hit in in_doubt(workspaces, afresh=True):
+        workspace = by_root[hit.root]
+        if (now := workspace.review.examine(rows.target(hit)["ref"], unsaved)).drift.doubtful:
+            found.append(_whole(workspace, now, len(workspaces) > 1))
+    return {"memories": found}
+
+
+@command("postil.confirm")
+def confirm(call: Call) -> Row:
+    [hit] = call.workspace.review.confirm(call.reference, unsaved=_unsaved(), seen=call.get("seen", str))
+    notes = "".join(f" {each.note}" for each in hit.findings if each.note)
+    return rows.reported(hit, f"Confirmed {{}}.{notes}")
+
+
+@command("postil.retire")
+def retire(call: Call) -> Row:
+    was = call.workspace.get(call.reference).status
+    hit = call.workspace.update(call.reference, {"status": "obsolete"}, revision=call.get("revision", str))
+    message = RETIRED_IN_DRAFT if hit.memory.draft else "Retired {}: it is now obsolete."
+    return rows.reported(hit, message) | {"was": was.value}
+
+
+@command("postil.reinstate")
+def reinstate(call: Call) -> Row:
+    """Undo `postil.retire`. `was` is the status that it reported."""
+    was = call.get("was", str)
+    hit = call.workspace.update(call.reference, {"status": None if was == Status.ACTIVE else was})
+    return rows.reported(hit, "{} is no longer retired.")

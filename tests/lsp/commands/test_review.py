@@ -1,0 +1,73 @@
+"""Reviewing drift in an editor."""
+
+import pytest
+
+from tests.anchors.test_statements import PROXY
+from tests.lsp.shop import TOKENS
+from tests.project import Project, eventually
+
+
+def at(line):
+    return {"line": line, "character": 4}
+
+
+def test_a_note_is_about_the_statement_unless_the_whole_symbol_is_asked_for(shop, connect):
+    editor, place = connect(), {"uri": shop.write("web.py", PROXY).as_uri(), "position": at(13)}
+    assert editor.command("anchor", **place) == {
+        "at": "web.py#proxy",
+        "quote": "log(name, value)",
+        "symbol": "proxy",
+    }
+    narrow = editor.command("remember", text="Each header is logged", **place)
+    whole = editor.command("remember", text="It fetches media", whole_symbol=True, **place)
+    assert [each["anchors"][0]["pin"][:2] for each in (narrow, whole)] == ["v2", "v1"]
+    assert "“log(name, value)”" in narrow["message"]
+
+
+def test_every_count_is_the_same(shop, connect):
+    shop.write("other.py", "def total(rows):\n    return sum(each.price * each.count for each in rows)\n")
+    shop.open().remember("Prices are in cents", anchors=["other.py#total"])
+    shop.commit()
+    shop.git("mv", "other.py", "moved.py")
+    editor = connect()
+
+    def counts():
+        return [
+            editor.command("status")["doubtful"],
+            len(editor.command("overview")["review"]),
+            len(editor.command("doubtful")["memories"]),
+        ]
+
+    eventually(lambda: counts() == [0, 0, 0])
+    editor.open(shop.tokens, TOKENS.replace("(token)", "(token, 2)"))
+    assert counts() == [1, 1, 1]
+
+
+def test_code_that_was_not_shown_is_not_confirmed(shop, connect):
+    editor = connect()
+    editor.open(shop.tokens, TOKENS.replace("(token)", "(token, 2)"))
+    (shown,) = editor.command("doubtful")["memories"]
+    editor.open(shop.tokens, TOKENS.replace("(token)", "(token, 3)"))
+    with pytest.raises(Exception, match="since it was shown"):
+        editor.command("confirm", ref=shown["ref"], seen=shown["seen"])
+    now = editor.command("show", ref=shown["ref"])
+    assert editor.command("confirm", ref=now["ref"], seen=now["seen"])["drift"] == "intact"
+
+
+def test_retiring_can_be_undone(shop, connect):
+    editor, before = connect(), shop.lesson.read_text()
+    retired = editor.command("retire", ref="single-use")
+    editor.command("reinstate", ref=retired["ref"], was=retired["was"])
+    assert (retired["status"], shop.lesson.read_text()) == ("obsolete", before)
+
+
+def test_a_submodules_code_has_the_projects_hover_and_lens(shop, connect, tmp_path):
+    library = Project(tmp_path / "library")
+    library.write("sign.py", "def sign():\n    return 1\n")
+    library.commit()
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library.root), "lib")
+    shop.open().remember("Signatures expire", anchors=["lib/sign.py#sign"])
+    editor = connect()
+    file = shop.root / "lib/sign.py"
+    assert "Signatures expire" in editor.hover(file, "def si‸gn():\n    return 1\n")
+    assert "Signatures expire" in str(editor.lenses(file))
