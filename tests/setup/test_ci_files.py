@@ -11,6 +11,7 @@ import yaml
 from postil.model.errors import BadCall
 from postil.store import ci_files, hosts
 from postil.store.git import Git
+from tests.editors import tools
 from tests.project import Project
 
 PATH = f"{os.path.dirname(sys.executable)}{os.pathsep}{os.environ['PATH']}"
@@ -170,3 +171,21 @@ def test_a_merge_queue_is_compared_with_the_target_branch(project):
         ["bash", "-ec", script], cwd=project.root, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 1 and "anchor-changed" in done.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["project", "team"])
+def test_the_jobs_pass_actionlint_and_gitlabs_schema(project, kind):
+    actionlint = tools._from_conda_forge(
+        "actionlint", "actionlint", tools.TOOLS / "actionlint/bin/actionlint"
+    )
+    schemas = tools.TOOLS / "check-jsonschema/bin/check-jsonschema"
+    tools._from_conda_forge("check-jsonschema", "check-jsonschema", schemas)
+    for host in ("github", "gitlab"):
+        project.run(*(["team"] * (kind == "team")), "init", "--host", host, "--install", URL)
+    for command in (
+        [actionlint, ".github/workflows/postil.yml"],
+        [schemas, "--builtin-schema", "vendor.gitlab-ci", ".gitlab-ci.yml", ".gitlab/ci/postil.yml"],
+    ):
+        done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr

@@ -40,6 +40,7 @@ def _issues(report: Report) -> Iterator[_Issue]:
             yield severity, each.code, *alert.code, f"{alert.memory.title} ({each.path}): {each.message}"
         else:
             yield severity, each.code, each.path, each.line, each.message
+    yield from (("info", each.code, each.path, each.line, each.message) for each in report.notices)
     for change in (*report.playbooks, *report.vouched, *report.retired):
         said = " ".join(filter(None, (change.what, change.anchor, change.detail and f"({change.detail})")))
         yield "info", "review", change.memory.path, 1, f"{change.memory.title}: {said}"

@@ -40,8 +40,7 @@ def test_a_fix_in_mid_run_is_a_draft_that_the_run_ends_by_proposing(shop, start,
     nvim.until(lambda: nvim.lua("vim.api.nvim_get_mode().mode") == "t")
     nvim.press("<CR>")
     team.merge(nvim.until(lambda: team.git("-C", str(team.remote), "branch", "--list", "postil/*")))
-    nvim.press("exit<CR>")
-    nvim.until(lambda: nvim.lua("vim.api.nvim_get_mode().mode") == "n")
+    nvim.press("<C-\\><C-n>")
     nvim.run("Postil sync")
     nvim.sees("has merged your draft")
     assert "ls -a" in workspace.get("restart").body and not workspace.get("restart").draft
