@@ -52,7 +52,6 @@ def test_a_fix_in_mid_run_is_a_draft_that_the_run_ends_by_proposing(editor, shop
         expect(editor.terminal).to_contain_text("git -C")
         expect(editor.lens("proposed: Push")).to_be_visible()
         assert not pushed()
-        editor.terminal.click()
         editor.press("Enter")
         team.merge(eventually(pushed, 120))
         editor.command("Terminal: Kill All Terminals")
