@@ -134,6 +134,8 @@ class Editor:
             self._send(id=message["id"], error={"code": -32601, "message": "Method not found"})
         elif "id" in message:
             result = {"success": True} if method == "window/showDocument" else None
+            if method == "workspace/applyEdit":
+                result = {"applied": True}
             if method == "window/showMessageRequest" and self.choice is not None:
                 result = params["actions"][self.choice]
             self._send(id=message["id"], result=result)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cached_property
-from urllib.parse import unquote
 
 from postil.editing.respelling import edits_for, heading_for, respelt
 from postil.library.linking import lines_of
@@ -140,8 +139,8 @@ class LinkInspection:
             noun, known = "heading", [each.name for each in sections.sections(body) if each.level]
         else:
             noun, known = "line or symbol", [each.name for each in files.code.symbols(files.shown(file))]
-        by_folded = {each.casefold(): each for each in known[:500]}
-        near = get_close_matches(unquote(link.heading).casefold(), by_folded, 1, 0.75)
+        by_folded = {names.letters(each): each for each in known[:500]}
+        near = get_close_matches(names.letters(link.heading), by_folded, 1, 0.75)
         fix, remedy = None, "Correct what follows the `#`, or remove it."
         if near:
             meant = heading_for(link, by_folded[near[0]]) if is_markdown(file) else by_folded[near[0]]

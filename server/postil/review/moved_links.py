@@ -52,7 +52,11 @@ class MovedLinks:
             if was.only and (not now.only or _is_exact(was, old_origin)):
                 file = next((file for file, old in back.items() if old == was.only), was.only)
                 spelling = respelt(was, old_origin, resolver, origin, file)
-                return Mend(was.link, spelling, file) if spelling and spelling != was.link.target else None
+                return (
+                    Mend(was.link._replace(definition=link.definition), spelling, file)
+                    if spelling and spelling != was.link.target
+                    else None
+                )
         return None
 
     @cached_property
