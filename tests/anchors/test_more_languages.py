@@ -114,6 +114,13 @@ def test_a_line_that_no_key_suits_is_a_passage(code, path, text):
     assert code.pin(f"{path}:3", text=text).at == f"{path}:3-3"
 
 
+def test_a_line_of_a_list_means_its_entry_however_short_the_list(code):
+    text = "steps:\n- uses: checkout@v5\n- name: Build\n  run: make\n"
+    anchor = code.pin("ci.yml:4", text=text)
+    assert anchor.label == "ci.yml#steps at “run: make”"
+    assert code.judge(anchor, text=text.replace("v5", "v6")).drift is Drift.INTACT
+
+
 def test_a_key_has_a_hover_on_its_own_line(project):
     project.write("values.yaml", VALUES)
     workspace = project.open()

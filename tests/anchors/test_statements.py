@@ -197,6 +197,16 @@ def test_a_copy_that_stood_elsewhere_is_no_move(project, pinned):
     assert afresh(project, anchor)[1:5:3] == (Drift.CHANGED, None)
 
 
+def test_a_statement_is_followed_when_its_symbol_is_inlined(project, pinned):
+    anchor = pinned("value = request")
+    project.write("web.py", "def short(request):\n    log(1)\n    sent = request.headers.get(name)\n")
+    found = Code(project.root, None).reviewed(anchor)
+    assert (found.drift, found.proposed.label) == (
+        Drift.CHANGED,
+        "web.py#short at “sent = request.headers.get(name)”",
+    )
+
+
 def test_a_statement_goes_with_its_symbol(project, pinned):
     anchor = pinned("forwarded =")
     edit(project, "def proxy", "def relay")

@@ -280,10 +280,9 @@ class Code:
 def _at_line(source: Source, name: str, line: int) -> "Statement | None":
     """Return the statement that a line of a symbol means, or None if it means the whole symbol."""
     holder = source.around(line)[-1]
-    # The tables of one TOML array are one list.
-    spans = [each.symbol.lines for each in (source.named(name) if holder.language.is_data else [holder])]
-    is_inside = (
-        line > holder.symbol.name_line
-        and sum(last - first + 1 for first, last in spans) > places.SHORT_SYMBOL
+    first, last = holder.symbol.lines
+    # In data each entry of a list is a setting of its own, however short the list.
+    is_inside = line > holder.symbol.name_line and (
+        last - first >= places.SHORT_SYMBOL or holder.language.is_data
     )
     return places.statements(source, name).at_line(line) if is_inside else None

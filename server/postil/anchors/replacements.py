@@ -45,6 +45,15 @@ def by_alignment(old: Statements, was: Statement, new: Statements) -> Statement 
     return found or (new.usual(in_place[index - start]) if is_swap else None)
 
 
+def by_likeness(old: Statements, was: Statement, new: Statements, before: Statements | None) -> bool:
+    """Say whether another symbol has a statement much like this one, which it did not have `before`."""
+    tokens = old.tokens(was)
+    forms = (new.tokens(form) for unit in _peers(new, was.unit) for form in new.forms(unit))
+    return any(
+        likeness(tokens, each) >= _ALIKE_ELSEWHERE and not (before and before.copies(each)) for each in forms
+    )
+
+
 def by_quote(quote: str, new: Statements) -> Statement | None:
     """Guess from the quote alone, where the code as it was pinned is not to be had."""
     if len(same := new.quoted(quote)) == 1:

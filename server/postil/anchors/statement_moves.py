@@ -34,7 +34,8 @@ class StatementSearch:
         if not found.drift.doubtful or not anchor.pin:
             return found
         if pinned and pinned.statement:
-            return self._elsewhere(found, pinned, version) or self._in_steps(version) or found
+            moved = self._elsewhere(found, pinned, version) or self._in_steps(version)
+            return moved or (self._inlined(pinned) if found.drift is Drift.MISSING else None) or found
         return (self._in_own_file() if found.drift is Drift.MISSING else None) or found
 
     def _with_symbol(self, pinned: Pinned | None) -> Finding | None:
@@ -58,6 +59,22 @@ class StatementSearch:
             if len(holding) == 1 and len(_words(self.anchor.quote or "")) >= _DISTINCTIVE_WORDS:
                 return self._at(Place(source.path, holding[0]))
         return None
+
+    def _inlined(self, pinned: Pinned) -> Finding | None:
+        """Its symbol is gone. Find the one symbol of the same file that has gained a statement much like it."""
+        try:
+            source = self.checkout.source(self.place.path)
+        except Unreadable:
+            return None
+        if not pinned.statement or len(_words(self.anchor.quote or "")) < _DISTINCTIVE_WORDS:
+            return None
+        holders = []
+        for name in dict.fromkeys(each.name for each in source.definitions(local=False)):
+            before = statements_of(pinned.source, name) if pinned.source.named(name) else None
+            old, new = statements_of(pinned.source, pinned.name), statements_of(source, name)
+            if replacements.by_likeness(old, pinned.statement, new, before):
+                holders.append(Place(source.path, name))
+        return self._at(holders[0]) if len(holders) == 1 else None
 
     def _elsewhere(self, found: Finding, pinned: Pinned, version: Version | None) -> Finding | None:
         """Find the one symbol that has gained the statement. If copies were lost in all, it was deleted."""

@@ -1,0 +1,2 @@
+retry:
+  limit: 3
