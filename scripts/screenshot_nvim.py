@@ -68,6 +68,18 @@ def scenes(nvim):
     nvim.sees(".postil/lessons/")
     yield "hover"
 
+    nvim.run("Postil checkpoint Tried longer gateway retries")
+    nvim.sees("Saved the checkpoint")
+    nvim.run("Postil resume")
+    nvim.sees("## Checkpoints")
+    nvim.run("only | Postil browse")
+    nvim.sees("▸ lesson")
+    nvim.press("j<CR>")
+    nvim.sees("Yen")
+    nvim.run("vertical resize 48 | echo")
+    yield "resume"
+    nvim.run("only | edit shop/tokens.py")
+
     nvim.run("Postil review")
     nvim.sees("Does this still hold?")
     yield "review"

@@ -24,6 +24,7 @@ export class Playbooks {
     if (!playbook) return;
     const last = await this.server.ask("run.get", reference(playbook));
     await openFile(last.uri, undefined, { preview: false });
+    if (last.steps.some(({ script }) => script) && !(await goesOnUntrusted())) return;
     const isOpen = Boolean(last.started && !last.finished);
     let resume = isOpen && given?.resume === true;
     if (isOpen && !resume) {
@@ -140,4 +141,16 @@ async function ask(
     values.set(need.name, value);
   }
   return Object.fromEntries(values);
+}
+
+/** In Restricted Mode a run can only be ticked by hand. This says so before any param is asked for. */
+async function goesOnUntrusted(): Promise<boolean> {
+  if (workspace.isTrusted) return true;
+  const choices = [
+    { label: "Manage Trust", description: "to run its commands" },
+    { label: "Go on by hand", description: "tick the steps, and run nothing" },
+  ];
+  const choice = await choose("A playbook's commands run only in a trusted workspace", choices);
+  if (choice === choices[0]) await commands.executeCommand("workbench.trust.manage");
+  return choice === choices[1];
 }

@@ -41,7 +41,7 @@ export interface Run {
   /** Where the cursor belongs now. */
   line: number | null;
   params: (Omit<Need, "source"> & { given: boolean })[];
-  steps: { number: number; line: number }[];
+  steps: { number: number; line: number; script: string | null }[];
   recovery: Offer[];
 }
 

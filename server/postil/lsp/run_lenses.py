@@ -75,6 +75,8 @@ def _actions(
         yield offer(
             _AGAIN.get(state, title) if is_shown else title, "postil.client.runStep", own | {"block": block}
         )
+    elif title:
+        yield offer("Trust this workspace to run it", "postil.client.trust", {})
     if run.active:
         yield offer("Mark done", "postil.run.mark", own | {"state": BlockState.DONE})
         yield offer("Skip", "postil.run.mark", own | {"state": BlockState.SKIPPED})

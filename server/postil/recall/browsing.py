@@ -1,13 +1,12 @@
 """Looking through memories with no word to search for: how many there are of each sort, and a memory's versions."""
 
-import os
 from collections import Counter
 
 from postil.library.library import Library
 from postil.library.view import View
 from postil.model.errors import BadCall
 from postil.model.query import Query
-from postil.model.results import Hit, LayerName
+from postil.model.results import Hit
 from postil.model.times import micros
 from postil.recall.filters import condition_for
 from postil.search.conditions import Condition, every, has
@@ -45,12 +44,6 @@ class Browsing:
     def _in_force(self, view: View) -> Condition:
         present = self._library.clock()
         return every([condition_for(Query(), view, present)], [view.versions(present).condition])
-
-    def layer_files(self, name: LayerName) -> list[str]:
-        """Return the files that hold a layer: none if it is unset, and one for each team that has set it."""
-        self._library.caller.require_owner("The briefing, with its layers,")
-        folders = (each for each in self._library.scopes.folders() if each.scope is name.scope)
-        return [file for each in folders if os.path.lexists(file := each.file(name.file_name))]
 
     def versions(self, reference: str) -> list[Hit]:
         """Return a memory with all that it replaced and all that replaced it, each before its predecessors."""

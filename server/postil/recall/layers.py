@@ -10,6 +10,7 @@ from postil.model.memory import Memory, Scope
 from postil.model.problem import Severity
 from postil.model.results import Layer, LayerName
 from postil.store.shelf import Folder
+from postil.store.team_copy import Reviewed
 
 
 class Layers:
@@ -28,6 +29,40 @@ class Layers:
                 if problem.severity is Severity.ERROR:
                     raise Refused(f"The layer {name} cannot be read. {problem.path}: {problem.message}")
         return self._layer(name.scope, name.file_name)
+
+    def files(self, name: LayerName) -> list[str]:
+        """Return the files that hold a layer: none if it is unset, and one for each team that has set it."""
+        self._library.caller.require_owner("The briefing, with its layers,")
+        folders = (each for each in self._library.scopes.folders() if each.scope is name.scope)
+        return [file for each in folders if os.path.lexists(file := each.file(name.file_name))]
+
+    def teams_to_draft_for(self) -> list[str]:
+        """Return the teams whose instructions this person could start."""
+        return [each.team for each in self._draftable()]
+
+    def start(self, name: LayerName, team: str | None = None) -> str:
+        """Create the file of an unset layer, for a person to fill in. A team's is a draft until it is proposed."""
+        library = self._library
+        if name.scope is not Scope.TEAM:
+            self.set(name, "")
+            return self.files(name)[0]
+        library.caller.require_owner("Changing a layer")
+        if not (folder := next((each for each in self._draftable() if team in (None, each.team)), None)):
+            raise Refused(
+                "No such team serves here, or its instructions are set. `postil team list` shows the teams."
+            )
+        with library.scopes.home.locked(folder.folder):
+            folder.put(name.file_name, b"# Instructions\n")  # An empty file would be no draft.
+        library.saved([file := folder.file(name.file_name)])
+        return file
+
+    def _draftable(self) -> list[Reviewed]:
+        copies = (
+            each for each in self._library.scopes.folders() if isinstance(each, Reviewed) and each.drafts
+        )
+        return [
+            each for each in copies if not os.path.lexists(each.file(LayerName.TEAM_INSTRUCTIONS.file_name))
+        ]
 
     def identity(self) -> Layer | None:
         self._library.caller.require_owner("The identity")

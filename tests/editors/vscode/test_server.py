@@ -59,10 +59,13 @@ def test_an_untrusted_workspace_chooses_no_executable_and_runs_no_step(window, p
     window.visit(project.root, trusted=False)
     window.open(".postil/playbooks/greet.md")
     window.lens("Start a run").click()
+    window.pick("only in a trusted workspace", "hand", "Go on by hand")
     expect(window.lens("Mark done")).to_be_visible()
     assert window.lens("Run step").count() == 0
     assert starts() == []
 
+    window.lens("Trust this workspace").click()
+    expect(window.page.locator(".workspace-trust-editor")).to_be_visible()
     window.trust()
     eventually(starts, 120)
     window.open(".postil/playbooks/greet.md")

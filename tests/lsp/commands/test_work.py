@@ -35,12 +35,24 @@ def test_each_layer_opens_from_resume_or_says_why_not(project, start_alone):
         "your own memories (user scope)",
         "shop (private scope)",
     ]
-    assert "No team serves here" in page["markdown"]
+    assert "joins a team" in page["markdown"]
     for each in creating:
         editor.execute(each)
     assert len(set(editor.shown())) == 4
     assert not any("Create" in title for title in actions(editor.command("resume")))
     assert project.json("check")["problems"] == []
+
+
+def test_a_teams_instructions_start_as_a_draft_that_can_be_proposed(project, start_alone, tmp_path):
+    team = Project(tmp_path / "handbook")
+    team.memory("conventions/review", "# Two people read each change")
+    team.commit()
+    project.commit()
+    project.run("team", "add", "platform", team.root.as_uri())
+    editor = start_alone()
+    uri = editor.execute(actions(editor.command("resume"))["Draft for platform (team scope)"])["uri"]
+    assert editor.command("show", uri=uri)["draft"]
+    assert editor.command("team.propose", uri=uri)["promotion"]["branch"]
 
 
 @pytest.fixture

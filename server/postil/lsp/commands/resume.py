@@ -8,7 +8,7 @@ from postil.lsp.commands.registry import Call, command, offer
 from postil.lsp.rows import Row
 from postil.lsp.server import notice, server
 from postil.model import values
-from postil.model.errors import BadCall, Refused
+from postil.model.errors import BadCall
 from postil.model.memory import Scope
 from postil.model.results import Briefing, Hit, Layer, LayerName, Recall
 from postil.workspace import Workspace
@@ -109,16 +109,15 @@ def _layer(workspace: Workspace, name: LayerName, layer: Layer | None) -> Block:
         return Block(f"### {title}\n\n{text}", [offer("Open", "postil.layer", which)])
     if not workspace.root and name.scope is not Scope.USER:
         return Block(f"### {title}\n\n*Open a project's folder to have these.*")
-    if name.scope is Scope.TEAM:
-        return Block(f"### {title}\n\n*Not set.* {_how_a_team_sets_it(workspace)}")
-    create = offer(f"Create in {rows.place(workspace.name, name.scope)}", "postil.layer", which)
-    return Block(f"### {title}\n\n*Not set. {purpose}*", [create])
-
-
-def _how_a_team_sets_it(workspace: Workspace) -> str:
-    if rows.teams(workspace):
-        return "A team adds `.postil/instructions.md` to its repository, by pull request."
-    return "No team serves here. `postil team add` joins one."
+    if name.scope is not Scope.TEAM:
+        create = offer(f"Create in {rows.place(workspace.name, name.scope)}", "postil.layer", which)
+        return Block(f"### {title}\n\n*Not set. {purpose}*", [create])
+    drafts = [
+        offer(f"Draft for {team} (team scope)", "postil.layer", which | {"team": team})
+        for team in workspace.layers.teams_to_draft_for()
+    ]
+    remedy = "" if drafts else " `postil team add NAME URL` joins a team."
+    return Block(f"### {title}\n\n*Not set. {purpose}*{remedy}", drafts)
 
 
 @command("postil.layer")
@@ -129,13 +128,10 @@ def open_layer(call: Call) -> Row:
         name = LayerName(call.need("layer", str))
     except ValueError:
         raise BadCall(f"layer: use one of {', '.join(LayerName)}.") from None
-    is_new = not workspace.browsing.layer_files(name)
-    if is_new and name.scope is Scope.TEAM:
-        raise Refused(_how_a_team_sets_it(workspace))
-    if is_new:
-        workspace.layers.set(name, "")
-    files = workspace.browsing.layer_files(name)
+    files, said = workspace.layers.files(name), None
+    if not files:
+        files = [workspace.layers.start(name, call.get("team", str))]
+        said = f"Created {name.file_name} in {rows.place(workspace.name, name.scope)}."
     for file in files:
         server.show(file)
-    said = f"Created {name.file_name} in {rows.place(workspace.name, name.scope)}." if is_new else None
     return {"uri": server.uri(files[0]), "message": said and notice(said)}
