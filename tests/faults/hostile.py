@@ -38,6 +38,8 @@ SHAPES = {
     "spaces": lambda n: " " * n + "x",
     "steps": lambda n: "1. a\n" * (n // 5),
     "nested steps": lambda n: "- " * (n // 2),
+    "shell blocks": lambda n: "# a\n" + f"```sh\n{'a' * 70}\n```\n" * (n // 82),
+    "deep list": lambda n: "- " * (n // 2) + "a",
     "one word": lambda n: "aB1" * (n // 3),
     "dotted word": lambda n: "a." * (n // 2),
     "digits": lambda n: "1" * n + ".a",

@@ -38,7 +38,7 @@ export function runInTerminal(name: string, command: Launch): Promise<number | u
   // through a variable, with `${` broken up: a value may be a secret, which no file may hold.
   const restored = Object.entries(environment)
     .filter(([, value]) => value.includes("${"))
-    .map((pair) => `export ${quoted(pair.join("=")).replaceAll("${", "$''{")}`);
+    .map((pair) => `export ${quoted(pair.join("=")).replaceAll("${", () => "$''{")}`);
   const isPowerShell = argv.includes("-Command");
   const onWindows = isPowerShell && process.platform === "win32";
   if (onWindows) file("step.ps1", `\ufeff${argv.at(-1) ?? ""}`);

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from postil.model.memory import Memory, plain
@@ -53,7 +54,7 @@ class Step(NamedTuple):
 
     def prose(self, block: int) -> str:
         """Return the text before a block, back to the last block or the title. One past the last gives the rest."""
-        rows = self.text.split("\n")
+        rows = _rows(self.text)
         if block > 1:
             start = self.blocks[block - 2].end - self.line + 1
         else:
@@ -64,6 +65,12 @@ class Step(NamedTuple):
                 start += 1  # The title has this line already, or it underlines the title.
         end = self.blocks[block - 1].line - self.line if block <= len(self.blocks) else None
         return textwrap.dedent("\n".join(rows[start:end])).strip("\n").rstrip()
+
+
+@lru_cache(maxsize=2)
+def _rows(text: str) -> list[str]:
+    """A step may have thousands of blocks, each of which asks for its prose."""
+    return text.split("\n")
 
 
 class StepState(StrEnum):

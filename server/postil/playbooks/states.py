@@ -1,5 +1,6 @@
 """From a run's record to the states of the playbook's steps as they are now, and back."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -61,13 +62,13 @@ def step_state(step: Step, blocks: Sequence[BlockState]) -> StepState:
 
 def _agreeing(step: Step, blocks: list[BlockState], stored: StepState) -> list[BlockState]:
     """A step's stored state counts for more than its blocks', since the first release changes only that."""
-    unsettled = [number for number in step.required if not blocks[number - 1].settled]
+    unsettled = {number for number in step.required if not blocks[number - 1].settled}
     if stored.settled:
         return [BlockState(stored) if n in unsettled else each for n, each in enumerate(blocks, 1)]
     if not unsettled:
-        blocks, unsettled = [BlockState.PENDING] * len(blocks), step.required
+        blocks, unsettled = [BlockState.PENDING] * len(blocks), set(step.required)
     if stored is StepState.FAILED and not any(each.went_wrong for each in blocks):
-        blocks[unsettled[0] - 1] = BlockState.FAILED
+        blocks[min(unsettled) - 1] = BlockState.FAILED
     return blocks
 
 
@@ -81,15 +82,17 @@ def store(run: Run, record: Record, changed: Sequence[Step]) -> None:
         for key, each in zip(block_keys, block_states, strict=True):
             if key in blocks or each is not BlockState.PENDING:
                 blocks[key] = BlockState.PENDING if each is BlockState.RUNNING else each
+    numbers = {step.number for step in changed}
     for key, old in _read_otherwise(run) if changed else ():
-        if any(_overlap(step, old) for step in changed):
-            own = {run.states[each.number - 1] for each in run.steps if _overlap(each, old)}
+        own = [each.number for each in _overlapping(run.steps, old)]
+        if numbers.intersection(own):
             order = (StepState.FAILED, StepState.PENDING, StepState.DONE, StepState.SKIPPED)
-            states[key] = next(each for each in order if each in own)
+            states[key] = min((run.states[number - 1] for number in own), key=order.index)
 
 
-def _overlap(step: Step, other: Step) -> bool:
-    return step.line <= other.end and other.line <= step.end
+def _overlapping(steps: Sequence[Step], other: Step) -> Sequence[Step]:
+    first = bisect_left(steps, other.line, key=lambda step: step.end)
+    return steps[first : bisect_right(steps, other.end, key=lambda step: step.line)]
 
 
 def _read_otherwise(run: Run) -> list[tuple[str, Step]]:
@@ -100,13 +103,14 @@ def _read_otherwise(run: Run) -> list[tuple[str, Step]]:
 
 def _from_first_release(run: Run, record: Record) -> Iterator[tuple[int, StepState]]:
     """Yield the lines of the blocks, and of the steps without any, that the first release has ticked."""
-    old = [
-        (step, StepState(record.progress.states.get(key, "pending"))) for key, step in _read_otherwise(run)
-    ]
-    for step, state in old:
+    old = _read_otherwise(run)
+    steps = [step for _, step in old]
+    states = {step.number: StepState(record.progress.states.get(key, "pending")) for key, step in old}
+    for step in steps:
+        state = states[step.number]
         yield from ((block.line, state) for block in step.blocks[: None if state.settled else 1])
-    for step in run.steps if any(state.settled for _, state in old) else ():
-        own = [] if step.blocks else [state for each, state in old if _overlap(step, each)]
+    for step in run.steps:
+        own = [] if step.blocks else [states[each.number] for each in _overlapping(steps, step)]
         if own and all(state.settled for state in own):
             yield step.line, StepState.DONE if StepState.DONE in own else StepState.SKIPPED
 
