@@ -41,6 +41,11 @@ def code_server():
 
 
 @cache
+def strace():
+    return shutil.which("strace") or _from_conda_forge("strace", "strace", TOOLS / "strace/bin/strace")
+
+
+@cache
 def powershell():
     return _from_conda_forge("PowerShell", "powershell", TOOLS / "powershell/bin/pwsh")
 

@@ -62,6 +62,20 @@ class Host:
                 about += each.read_text()
         return f" ino:{folder.stat().st_ino:x} " in about
 
+    def threads(self):
+        return self._status("Threads")
+
+    def megabytes(self):
+        return self._status("VmRSS") // 1024
+
+    def processor_seconds(self):
+        """The server's own and that of the processes that it has waited for."""
+        ticks = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+    def _status(self, name):
+        return int(re.search(rf"{name}:\s+(\d+)", Path(f"/proc/{self._process.pid}/status").read_text())[1])
+
     def token(self, subject="writer", **changes):
         return self.provider.token(subject, self.url, **changes)
 
@@ -73,12 +87,14 @@ class Host:
             return http.post(f"http://{self.address}{path}", headers=headers, **body or {"json": _LISTING})
 
     @contextlib.asynccontextmanager
-    async def client(self, subject=None, *, auth=None, query="", mode="auto", **claims):
+    async def client(self, subject=None, *, auth=None, query="", mode="auto", address=None, **claims):
         """The SDK's client: signed in by `auth`, else with a ready token for `subject`."""
         headers = {} if auth else {"Authorization": f"Bearer {self.token(subject, **claims)}"}
         async with (
             httpx2.AsyncClient(auth=auth, headers=headers, trust_env=False, timeout=300) as http,
-            Client(streamable_http_client(self.url + query, http_client=http), mode=mode) as client,
+            Client(
+                streamable_http_client((address or self.url) + query, http_client=http), mode=mode
+            ) as client,
         ):
             yield client
 

@@ -12,7 +12,7 @@ from mcp.shared.exceptions import MCPError
 from tests.mcp.calls import ALL_SETS
 from tests.mcp.hosting import Host, call, refusal
 from tests.mcp.provider import Provider, sign_in
-from tests.project import Project
+from tests.project import Project, eventually
 from tests.teams.team import TeamRepository
 
 CROWD = [f"member-{number}" for number in range(10)]
@@ -240,16 +240,21 @@ async def test_what_is_saved_through_one_project_shows_at_once_in_the_next(host)
 @pytest.mark.skipif(sys.platform != "linux", reason="It counts inotify's watches")
 async def test_a_workspace_in_use_is_watched_and_past_the_limit_scanned(tmp_path, host):
     with closing(Host(tmp_path, host.provider, watched_workspaces=1)) as small:
-        small.shop.memory("a", "First.")
+        blog = Project(tmp_path / "blog")
+        small.platform["projects"]["blog"] = "blog"
+        for each in (small.shop, blog):
+            each.memory("a", "First.")
         async with small.start().client("writer") as writer, small.client("reader") as reader:
-            for client in (writer, writer, reader, reader):
-                await call(client, "recall", query="*")
-            assert small.watches(small.shop.root / ".postil")
-            assert [small.watches(home_of(small, each)) for each in ("writer", "reader")] == [True, False]
-            small.shop.memory("b", "Second.")
-            assert (await call(reader, "recall", query="second"))["total_matches"] == 1
+            for name in ("shop", "blog"):
+                for client in (writer, reader):
+                    await call(client, "recall", query="*", workspace=name)
+            eventually(lambda: small.watches(small.shop.root / ".postil"))
+            assert not small.watches(blog.root / ".postil")
+            for each in (small.shop, blog):
+                each.memory("b", "Second.")
+            assert (await call(reader, "recall", query="second", workspace="blog"))["total_matches"] == 1
             async with asyncio.timeout(30):
-                while not (await call(writer, "recall", query="second"))["total_matches"]:
+                while not (await call(writer, "recall", query="second", workspace="shop"))["total_matches"]:
                     await asyncio.sleep(0.02)
 
 

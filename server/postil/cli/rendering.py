@@ -7,7 +7,7 @@ from postil.cli.output import line, on_terminal, paint, warn
 from postil.markdown.prose import below_title
 from postil.model.anchor import Drift, Finding
 from postil.model.badges import badges_of
-from postil.model.escape import visible
+from postil.model.escape import command, visible
 from postil.model.memory import Scope
 from postil.model.problem import Problem
 from postil.model.results import Detail, Hit
@@ -71,7 +71,7 @@ def brief(hit: Hit, *, workspace: bool = False) -> str:
     if hit.duplicates:
         rows.append(paint(f"  The same text is in {line(', '.join(hit.duplicates))}.", dim=True))
     if hit.pointer and hit.detail is Detail.FULL:
-        rows.append(paint(f"  For its steps: postil show {line(memory.id)}", dim=True))
+        rows.append(paint(f"  For its steps: {command('postil', 'show', memory.id)}", dim=True))
     if terms := hit.explain:
         factors = ", ".join(
             f"{name} {value:g}" for name, value in (terms["utility"] | terms["context"]).items()
@@ -105,7 +105,8 @@ def whole(hit: Hit) -> str:
         rows += _finding(finding)
     if hit.drift.doubtful and not memory.source:
         rows.append(
-            f"\nIf it still holds: postil confirm {line(memory.id)}. If not: postil edit {line(memory.id)}."
+            f"\nIf it still holds: {command('postil', 'confirm', memory.id)}"
+            f"\nIf not: {command('postil', 'edit', memory.id)}"
         )
     return "\n".join(rows).replace("\n\n\n", "\n").rstrip()
 
@@ -156,9 +157,10 @@ def saved(hit: Hit, verb: str = "Saved") -> str:
     """After a write: the memory, and a word on any near-duplicate."""
     text = f"{paint(verb, 'green', bold=True)} {whole(hit)}"
     if hit.duplicates:
-        other, new = line(hit.duplicates[0]), line(hit.memory.id)
-        advice = f"To replace it: postil update {new} --set supersedes={other}. To keep it instead: postil forget {new}."
-        text += f"\n\n{paint(f'This is a near-duplicate of {other}.', 'yellow')} {advice}"
+        other, new = hit.duplicates[0], hit.memory.id
+        text += f"\n\n{paint(f'This is a near-duplicate of {line(other)}.', 'yellow')}"
+        text += f"\nTo replace it: {command('postil', 'update', new, set=f'supersedes={other}')}"
+        text += f"\nTo keep it instead: {command('postil', 'forget', new)}"
     return text
 
 

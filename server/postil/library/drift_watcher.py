@@ -55,10 +55,12 @@ class DriftWatcher:
         anchors = {each for key, own, _ in rows if key not in superseded for each in own}
         # Another tool's globs may be for files yet to come, so theirs do not count.
         counting = {each for _, own, is_source in rows if not is_source for each in own} & anchors
-        awaited = self._find_witnesses(counting, code_changed=changes != set())
+        watched, awaited = self._awaited, self._find_witnesses(counting, code_changed=changes != set())
         folders = self._folders(anchors)
         wanted = [*self._git_folders(bool(anchors)), *((each, True) for each in awaited - {library.root})]
         self.watcher.follow_code(wanted, library.root or Path(), folders)
+        if awaited - watched and self._find_witnesses(counting, code_changed=True) != awaited:
+            self.watcher.wake()  # A match came before the watch did.
         stamps = self._stamps()
         moved = library.sync_git()
         findings = self._judge(anchors, code_changed=changes != set())
@@ -81,7 +83,9 @@ class DriftWatcher:
     def _find_witnesses(self, anchors: set[Anchor], *, code_changed: bool) -> set[Path]:
         """Note a file to watch for each glob, and return the folders in which one that has none may gain one."""
         checkout, root, found = self._library.code.checkout, self._library.root or Path(), {}
-        if code_changed and None in self._witnesses.values():
+        if code_changed and any(
+            not each or checkout.stamp(each) is None for each in self._witnesses.values()
+        ):
             checkout.relist()
         for glob in {each.path for each in anchors if each.may_be_glob and not (each.symbol or each.lines)}:
             known = self._witnesses.get(glob, glob)

@@ -100,7 +100,8 @@ class Library:
         """Return these paths of the workspace, less those that would betray a memory hidden from the caller."""
         if self.caller.is_owner:
             return list(paths)
-        self.view()
+        if self.indexing:
+            self.view()
         return [path for path in paths if not self.code.checkout.conceals(path)]
 
     def part(self, kind: "Callable[[Library], T]") -> T:
@@ -266,7 +267,7 @@ class Library:
         git_facts = self._git_facts.get(git.root)
         committed = git_facts.facts.branch_files if git_facts else git.branch_files()
         if about is None:
-            self._changed = frozenset([*git.uncommitted(), *committed])
+            self._changed = frozenset(self.disclosable([*git.uncommitted(), *committed]))
             return self._changed
         # Asking git about a few paths spares it a look at the whole tree.
         places = {
@@ -275,7 +276,7 @@ class Library:
         within = sorted(
             each for each in places if each and not os.path.isabs(each) and ".." not in each.split("/")
         )
-        return frozenset([*(git.uncommitted(*within) if within else ()), *committed])
+        return frozenset(self.disclosable([*(git.uncommitted(*within) if within else ()), *committed]))
 
     def judges(self, view: View, memory: Memory) -> bool:
         """Say whether the memory has anchors whose drift counts."""

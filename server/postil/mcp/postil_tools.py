@@ -124,9 +124,15 @@ def forget(session: Session, id: str, revision: str | None = None, workspace: st
     """Move a memory to the trash, from which the user can restore it."""
     place = session.workspace(workspace)
     place.caller.require_writer()
+    aftermath = place.aftermath(id)
     memory = place.forget(id, revision=revision or session.revisions.of(place.get(id)))
     session.revisions.drop(memory)
-    return {"id": memory.id, "title": memory.title, "path": memory.path, "forgotten": True}
+    return {
+        "id": memory.id,
+        "title": memory.title,
+        "path": memory.path,
+        "forgotten": True,
+    } | aftermath.to_json()
 
 
 @tools.tool(Effect.ADDS, output=_MEMORY)

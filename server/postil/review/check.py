@@ -8,6 +8,7 @@ from postil.authoring.author import Author
 from postil.library.library import Library
 from postil.markdown.edit import edit_spans
 from postil.model.errors import Denied, Refused
+from postil.model.escape import command
 from postil.model.memory import Memory
 from postil.model.problem import Problem, Severity
 from postil.model.report import Change, Report
@@ -98,7 +99,9 @@ class Checker:
             result = writes.rewrite(self._scopes.home, folder, name, lambda old: resolved(old, code) or old)
             self._library.saved([result.file])
             if not result.conflicted:
-                yield Change(result, "resolved", f"a conflict of pins; now `git add {result.path}`")
+                yield Change(
+                    result, "resolved", f"a conflict of pins; now `{command('git', 'add', result.path)}`"
+                )
 
     def _relink(self, memory: Memory, audit: Audit) -> Iterator[Change]:
         if not any(each.code in link_rules.CODES for each in audit.problems[memory.uid]):

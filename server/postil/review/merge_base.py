@@ -14,6 +14,7 @@ from postil.markdown.parse import parse
 from postil.model import limits, values
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.errors import BadCall, Refused
+from postil.model.escape import shell_word
 from postil.model.file_paths import is_markdown, is_postils, package_of
 from postil.model.memory import CheckLevel, Kind, Memory, Scope
 from postil.model.problem import Problem, Severity
@@ -43,11 +44,11 @@ def fork_point(git: Git | None, ref: str) -> str | None:
     if ref == "HEAD":
         return merging or git.commit("HEAD")
     remote = git.remote() or "origin"
-    fetch = f"git fetch {'--unshallow ' * shallow}{remote}"
+    fetch = "git fetch " + "--unshallow " * shallow + shell_word(remote)
     if not (base := git.commit(ref) or git.commit(f"refs/remotes/{remote}/{ref}")):
         if not set(ref) & set("~^@") and not set(ref) <= set("0123456789abcdef"):
             branch = ref.removeprefix(f"{remote}/")
-            fetch += f" {branch}:refs/remotes/{remote}/{branch}"
+            fetch += " " + shell_word(f"{branch}:refs/remotes/{remote}/{branch}")
         error = Refused if shallow else BadCall
         raise error(f"This clone has no commit '{ref}'. Check the name, or fetch it: {fetch}")
     if found := git.ask("merge-base", base, "HEAD", *filter(None, [merging])):

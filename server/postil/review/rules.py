@@ -11,6 +11,7 @@ from postil.markdown.front_matter import read_header
 from postil.markdown.spans import find_value
 from postil.model import params
 from postil.model.anchor import Anchor, Drift, Finding
+from postil.model.escape import command
 from postil.model.file_paths import from_package
 from postil.model.memory import CheckLevel, Kind, Memory
 from postil.model.problem import Fix, Problem, Severity
@@ -131,7 +132,9 @@ class Inspection:
 
 def _explained(memory: Memory, found: Finding) -> str:
     at, why = found.anchor.label, f": {found.reason}" if found.reason else ""
-    confirm = f"If it still holds, run `postil confirm {memory.id}`; if not, edit or retire it."
+    confirm = (
+        f"If it still holds, run `{command('postil', 'confirm', memory.id)}`; if not, edit or retire it."
+    )
     cause, remedy = {
         Drift.UNPINNED: ("is not pinned, so a change would go unnoticed", "Run `postil check --fix`."),
         Drift.UNKNOWN: (f"cannot be judged: {found.reason}", ""),

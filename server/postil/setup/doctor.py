@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import stat
 import tempfile
 from collections.abc import Callable
@@ -115,7 +114,7 @@ def _folder(folder: Path, variable: str, level: Level) -> Findings:
         )
         return
     if nearest == folder and os.name != "nt" and stat.S_IMODE(folder.stat().st_mode) & 0o077:
-        yield Level.WARNING, f"Others may look into {folder}. Run `chmod 700 {shlex.quote(str(folder))}`."
+        yield Level.WARNING, f"Others may look into {folder}. Run `{command('chmod', '700', folder)}`."
     else:
         yield Level.OK, str(folder)
 
@@ -185,7 +184,7 @@ def _private(workspace: Workspace) -> Findings:
         yield (
             level,
             f"Private memories ({each.memories:,}) are left from {whose} workspace at {each.root}, which is gone. "
-            f"To use them here, run `postil doctor --relink {each.id}`.",
+            f"To use them here, run `{command('postil', 'doctor', relink=each.id)}`.",
         )
 
 

@@ -8,6 +8,7 @@ from postil.markdown.encoding import decode
 from postil.model import limits
 from postil.model.caller import Caller, Trust
 from postil.model.errors import Refused
+from postil.model.escape import command
 from postil.store import files, teams
 from postil.store.cache import CacheFile
 from postil.store.config import Config, identify, set_keys
@@ -44,7 +45,9 @@ class Host:
     def serve_teams(self, names: set[str]) -> None:
         added = teams.added(self.home, Scopes(None, self.home).user_config)
         for name in names - added.keys():
-            raise Refused(f"{self.file}: `memories` names {name}. Run `postil team add {name} URL` first.")
+            raise Refused(
+                f"{self.file}: `memories` names {name}. Run `{command('postil', 'team', 'add', name, 'URL')}` first."
+            )
         self.teams = {name: added[name] for name in names}
 
     @property

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from postil.model.errors import PostilError
+from postil.model.escape import shell_word
 from postil.setup import installation, neovim
 from postil.setup.agents import AGENTS
 from postil.setup.diagnosis import Findings, Level
@@ -39,7 +40,9 @@ def agents(workspace: Workspace) -> Findings:
     if workspace.root is None:
         return
     found = [each for name in AGENTS for each in _agent(workspace, workspace.root, name)]
-    yield from found or [(Level.NOTE, f"None is set up here. Run `postil setup {'|'.join(AGENTS)}`.")]
+    yield from found or [
+        (Level.NOTE, f"None is set up here. Run `postil setup AGENT`, for one of {', '.join(AGENTS)}.")
+    ]
     for (agent, fault), moment in {each[1:]: each[0] for each in recent_faults(workspace.home)}.items():
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
         yield Level.WARNING, f"On {when} the hook for {agent} gave nothing: {fault}."
@@ -54,12 +57,12 @@ def _agent(workspace: Workspace, root: Path, name: str) -> list[tuple[Level, str
         return [(Level.WARNING, str(error))]
     if not any(entry for _, entry in entries):
         return []
-    faults, again = [], f"`postil setup {name}`"
+    faults, again = [], f"`postil setup {shell_word(name)}`"
     for file, entry in entries:
         if not entry or wiring.outdated(file):
             faults.append((Level.WARNING, f"{file} lacks a part of Postil's set-up. Run {again}."))
         elif isinstance(entry, dict) and "args" in entry and _is_gone(str(entry.get("command")), root):
-            remedy = f"Run `postil setup {name} --undo`, then {again}."
+            remedy = f"Run `postil setup {shell_word(name)} --undo`, then {again}."
             faults.append(
                 (Level.ERROR, f"{file} starts {entry.get('command')}, which is not there. {remedy}")
             )

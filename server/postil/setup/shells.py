@@ -1,9 +1,9 @@
 """Where each shell looks for completions."""
 
 import os
-import shlex
 from pathlib import Path
 
+from postil.model.escape import shell_word
 from postil.setup import installation
 from postil.store import files
 
@@ -26,8 +26,8 @@ def install_completion(shell: str, script: str) -> list[str]:
         file.parent.mkdir(parents=True, exist_ok=True)
     files.replace(file, script.encode())
     advice = {
-        "bash": f"New shells with bash-completion load it. Without that, add to ~/.bashrc: . {shlex.quote(str(file))}",
-        "zsh": f"Add to ~/.zshrc, before compinit: fpath=({shlex.quote(str(file.parent))} $fpath)",
+        "bash": f"New shells with bash-completion load it. Without that, add to ~/.bashrc: . {shell_word(str(file))}",
+        "zsh": f"Add to ~/.zshrc, before compinit: fpath=({shell_word(str(file.parent))} $fpath)",
         "fish": "New shells load it.",
     }
     return [f"Wrote {file}.", advice[shell]]

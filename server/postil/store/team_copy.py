@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from postil.model import limits
 from postil.model.errors import Refused
+from postil.model.escape import shell_word
 from postil.model.file_paths import is_markdown
 from postil.model.memory import Memory, Scope, Status, TeamChange
 from postil.model.problem import Problem, Severity
@@ -108,7 +109,7 @@ class Reviewed(Folder):
         try:
             served = _listed(self.team, self.store, posixpath.dirname(self._top), self._synced_commit())
         except (Refused, ValueError, LookupError):
-            cause = f"the team's copy is damaged; `postil team sync {self.team}` mends it"
+            cause = f"the team's copy is damaged; `postil team sync {shell_word(self.team)}` mends it"
             raise OSError(errno.EIO, cause) from None
         with contextlib.suppress(Refused):
             files.create(self.served_file, json.dumps(served._asdict()).encode())
@@ -275,7 +276,9 @@ class Reviewed(Folder):
             together = _behind(self, files.stamp(self.served_file)) if is_behind else {}
             data = together[blob] if blob in together else contents(Git(self.clone), [blob])[blob]
         except (Refused, KeyError):
-            raise OSError(errno.EIO, f"git lacks its text; run `postil team sync {self.team}`") from None
+            raise OSError(
+                errno.EIO, f"git lacks its text; run `postil team sync {shell_word(self.team)}`"
+            ) from None
         if len(data) > limits.MEMORY_BYTES:
             raise OSError(errno.EFBIG, f"it is over the limit of {limits.MEMORY_BYTES >> 20} MB")
         return data

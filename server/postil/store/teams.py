@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from postil.model import limits
 from postil.model.errors import Denied
+from postil.model.escape import command, shell_word
 from postil.model.memory import Scope
 from postil.model.problem import Problem, Severity
 from postil.model.teams import TEAM_NAME
@@ -177,7 +178,7 @@ def joined(home: Home, root: Path | None, user: Config, workspace: Config, *, dr
     folders, notes, watched = list[Folder](), list[str](), list[Path]()
     old = list[tuple[Path, str]]()
     for team in serving(teams, root, workspace):
-        copy, sync = team.copy(), f"`postil team sync {team.name}`"
+        copy, sync = team.copy(), f"`postil team sync {shell_word(team.name)}`"
         watched.append(team.copy_file)
         if copy is None or not team.has_files(copy):
             faults.append(f"There is no copy of the team {team.name}. Run {sync}.")
@@ -203,7 +204,7 @@ def _doubt(name: str, workspace: Config, team: Team | None) -> str | None:
     if team is None:
         return (
             f"This workspace names the team {name}, which you have not added, so its memories are missing. "
-            f"If you trust it, run `postil team add {name} {url or 'URL'}`."
+            f"If you trust it, run `{command('postil', 'team', 'add', name, url or 'URL')}`."
         )
     if url and (mine := address(team.source)) and mine.lower() != str(address(url)).lower():
         return f"This workspace expects the team {name} at {url}, but yours is {team.source}. Correct one of them."

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from postil.model.errors import Refused
+from postil.model.escape import shell_word
 from postil.model.times import iso
 from postil.store import files
 from postil.store.git import Git, default_refs
@@ -65,10 +66,12 @@ class Clone:
         if copy and not copy.commit:
             raise Refused(
                 f"The team {team.name} is a folder outside git, so nothing can be reviewed there. "
-                f"Put {team.source} in git, then run `postil team sync {team.name}`."
+                f"Put {team.source} in git, then run `postil team sync {shell_word(team.name)}`."
             )
         if not copy or not self.served():
-            raise Refused(f"There is no copy of the team {team.name}. Run `postil team sync {team.name}`.")
+            raise Refused(
+                f"There is no copy of the team {team.name}. Run `postil team sync {shell_word(team.name)}`."
+            )
 
     def sync(self, *, force: bool = False) -> Copy:
         """Fast-forward. A failure is noted beside the last copy, which goes on serving, and then raised."""
@@ -178,7 +181,8 @@ class Clone:
             if old and not force:
                 raise Refused(
                     f"The default branch of {team.source} has diverged from the copy: its history was rewritten. "
-                    f"If that was meant, run `postil team sync {team.name} --force`, which keeps the old one on a branch."
+                    f"If that was meant, run `postil team sync {shell_word(team.name)} --force`, "
+                    "which keeps the old one on a branch."
                 )
             self.kept.append(new_branch(root, "before-rewrite", served.commit))
         branch = ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]

@@ -152,9 +152,12 @@ class Proposal:
         if remote := repository.remote():
             is_pushed = repository.commit(f"refs/remotes/{remote}/{branch}")
             step = "Push it, and its pull request follows" if is_pushed else "Push it and open a pull request"
-            line, url = f"{git} push -u {shell_word(remote)} {branch}", hosts.new_request(repository, branch)
+            line, url = (
+                f"{git} push -u {shell_word(remote)} {shell_word(branch)}",
+                hosts.new_request(repository, branch),
+            )
         else:
-            step, line, url = "Have it reviewed and merged", f"{git} show {branch}", None
+            step, line, url = "Have it reviewed and merged", f"{git} show {shell_word(branch)}", None
         warnings = []
         if text != version.text:
             bring_in = command("postil", "edit", self._memory.ref, merge=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 from postil.library.library import Library
 from postil.markdown.credentials import find_credentials
 from postil.model.errors import BadCall, Denied, NotFound, Refused
+from postil.model.escape import command, shell_word
 from postil.model.memory import Scope
 from postil.model.teams import TEAM_NAME, Host, Promotion, Scaffold, TeamStatus
 from postil.model.uris import path_of
@@ -40,14 +41,14 @@ class Teams:
         known = self._added().get(name.lower())
         if not url_or_path and not known:
             url = teams.suggestion(self._scopes.config, name)
-            hint = f" This workspace suggests: postil team add {name} {url}" if url else ""
+            hint = f" This workspace suggests: {command('postil', 'team', 'add', name, url)}" if url else ""
             raise BadCall(f"Give the URL or the folder of the team {name}.{hint}")
         team = known or Team(name, "", self._home.data / "teams" / name.lower(), ())
         team = team._replace(source=_source(url_or_path)) if url_or_path else team
         if known and known.source != team.source:
             raise Refused(
                 f"The team {known.name} is {known.source} already. "
-                f"Choose another name, or run `postil team remove {known.name}` first."
+                f"Choose another name, or run `postil team remove {shell_word(known.name)}` first."
             )
         with self._home.locked(team.store):
             is_new = not team.store.exists()
@@ -242,7 +243,9 @@ def _source(typed: str) -> str:
             folder = folder.parent if folder.name in (".postil", ".git") else folder
             if checkout_of(str(folder)) or any((folder / each).exists() for each in (".postil", "HEAD")):
                 return str(folder)
-            raise Refused(f"{folder} has no .postil folder. Start one with `postil team init {folder}`.")
+            raise Refused(
+                f"{folder} has no .postil folder. Start one with `{command('postil', 'team', 'init', folder)}`."
+            )
     raise Refused(f"{typed[:200]} is neither a folder nor an HTTPS or SSH URL of a git repository. Check it.")
 
 

@@ -7,6 +7,7 @@ import click
 from postil.cli import rendering
 from postil.cli.invocation import Invocation, invoked
 from postil.cli.output import line, paint, warn
+from postil.model.escape import shell_word
 from postil.model.results import Hit
 from postil.setup.demo import Demo, make_demo
 from postil.setup.installation import command_line
@@ -41,7 +42,7 @@ def _tour(demo: Demo) -> str:
         parts.append(f"{paint(f'# {caption}', dim=True)}\n{_typed('postil', *arguments)}\n{shown}")
     postil = shlex.join(command_line())
     steps = f"""\
-        cd {shlex.quote(line(str(demo.root)))}
+        cd {shell_word(str(demo.root))}
         Terminal  {postil} status; README.md has more to try
         VS Code   {postil} setup vscode; code . shop/checkout.py
                   Hover over `refresh`, or run "Postil: Recall" from the command palette.

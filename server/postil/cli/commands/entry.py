@@ -7,6 +7,7 @@ import click
 
 from postil.cli import output
 from postil.cli.invocation import Invocation, common_options, invoked, memory_names, text_of
+from postil.model import escape
 from postil.model.entry import DEEPEST, Node
 from postil.model.escape import visible
 from postil.model.memory import State, Tier
@@ -67,7 +68,7 @@ def set_(invocation: Invocation, playbook: str, key: str, value: Any, text: bool
 def delete(invocation: Invocation, playbook: str, key: str) -> None:
     """Move an entry to the trash."""
     entry = invocation.workspace.entries.delete(playbook, key)
-    undo = f"postil restore {entry.memory.id}"
+    undo = escape.command("postil", "restore", entry.memory.id)
     invocation.report(entry.to_json(), lambda: output.line(f"Deleted {entry.key}. To undo: {undo}"))
 
 

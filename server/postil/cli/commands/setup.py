@@ -3,6 +3,7 @@ from click.shell_completion import get_completion_class
 
 from postil.cli import rendering
 from postil.cli.invocation import Invocation, invoked
+from postil.model import escape
 from postil.model.errors import BadCall, Refused
 from postil.model.escape import visible
 from postil.setup import installation, neovim, shells
@@ -62,7 +63,7 @@ def _agent(invocation: Invocation, name: str, undo: bool, dry_run: bool) -> None
     elif undo:
         said = [f"Took Postil out of {agent.title}'s config."]
     else:
-        said = [agent.advice, f"To take it out again: postil setup {name} --undo"]
+        said = [agent.advice, f"To take it out again: {escape.command('postil', 'setup', name, undo=True)}"]
         if not installation.on_path():
             said.insert(
                 0,

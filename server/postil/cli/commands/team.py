@@ -6,6 +6,7 @@ from postil.cli import output
 from postil.cli.hosts import choose_host, host_option, install_option
 from postil.cli.invocation import Invocation, common_options, invoked
 from postil.cli.output import line, paint
+from postil.model import escape
 from postil.model.badges import badges_of
 from postil.model.results import Hit
 from postil.model.teams import TeamStatus
@@ -123,7 +124,7 @@ def _draft(hit: Hit) -> str:
 
 def _row(team: TeamStatus) -> str:
     if not team.added:
-        hint = f"postil team add {team.name} {team.source or 'URL'}"
+        hint = escape.command("postil", "team", "add", team.name, team.source or "URL")
         return f"{paint(team.name, bold=True)}: named by this workspace, but not added\n  {hint}"
     facts = (_heading(team), team.age, None if team.serving else "not used in this workspace")
     failure = f"\n  {paint('The last sync failed.', 'red')} {line(team.error)}" if team.error else ""

@@ -74,9 +74,12 @@ def checkpoint(call: Call) -> Row:
 @command("postil.forget")
 def forget(call: Call) -> Row:
     hit = call.workspace.show(call.reference, record=False)
+    aftermath = call.workspace.aftermath(call.reference)
     if call.workspace.forget(call.reference).draft:
         return rows.reported(call.workspace.show(hit.memory.file, record=False), RETIRED_IN_DRAFT)
-    return rows.reported(hit, "Moved {} to the trash.")
+    return (
+        rows.reported(hit, " ".join(["Moved {} to the trash.", *aftermath.sentences])) | aftermath.to_json()
+    )
 
 
 @command("postil.restore")
