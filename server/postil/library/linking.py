@@ -70,7 +70,12 @@ def lines_of(target: Target, files: LinkFiles) -> tuple[int, int] | None:
     A file whose parts Postil cannot name, such as an image, has them all.
     """
     heading, file = target.link.heading, target.only
-    if not heading or not file or heading.lower() == "top" or heading.startswith((":~:", "/", "!")):
+    if (
+        not heading
+        or not file
+        or heading.lower() == "top"
+        or heading.startswith((":~:", "/", "!", ">", "^begin", "*"))
+    ):
         return 1, 1
     if passage := re.fullmatch(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?", heading):
         first, text = int(passage[1]), files.text(file)

@@ -13,7 +13,7 @@ from postil.model.links import Form, Link, Target, Way
 from postil.model.memory import Memory, Status
 
 _INDEX_PAGES = ("index.md", "README.md", "readme.md", "_index.md")
-_PLACEHOLDER = r"\{[{%]|\$\{|^[$~{@]|^\.{3}$|…|\0"
+_PLACEHOLDER = r"\{[{%]|\$\{|^[$~{@]|^\.{3}$|…|\0|[<*]|://"
 
 
 class Known(NamedTuple):
@@ -69,7 +69,7 @@ class Resolver:
         named = self._by_name(link, origin)
         if named and not named.only and "/" in link.target:
             return self._by_path(link, origin) or named
-        found = named or self._by_label(link, origin)
+        found = named or self._by_second_half(link, origin) or self._by_label(link, origin)
         if link.heading and not found:
             typed = f"{link.target}{' ' * (link.heading_start - 1 - link.end)}#{link.heading}"
             whole = link._replace(target=typed, heading="")
@@ -81,7 +81,7 @@ class Resolver:
             or self._by_file_name(link, origin)
             or self._by_path(link, origin)
             or self._by_slug(link, origin)
-            or self._by_second_half(link, origin)
+            or _dead_second_half(link)
         )
 
     def _by_name(self, link: Link, origin: Memory, text: str = "") -> Target | None:
@@ -115,16 +115,14 @@ class Resolver:
 
     def _by_second_half(self, link: Link, origin: Memory) -> Target | None:
         """GitHub's wikis and Dendron put the label first: `[[Warm it up|cache-warmup]]`."""
-        target, mark, heading = link.label.partition("#")
-        if (
-            link.heading
-            or not re.fullmatch(r"\w+(?:[./-]+\w+)+", target)
-            or re.fullmatch(r"[a-z\d./-]+", link.target)
-        ):
+        if not (swapped := _swapped(link)):
             return None
-        start = link.label_start
-        swapped = Link(target, start, Form.WIKI, heading, start + len(target + mark), link.extent)
-        return self._by_name(swapped, origin)
+        # In `[[gone|deploy]]`, the second half is more likely a label that happens to be a file's name.
+        is_plain = swapped.target.isalnum() and " " not in link.target
+        if is_plain or ("." not in swapped.target and re.fullmatch(r"[a-z\d./-]+", link.target)):
+            return None
+        found = self._by_name(swapped, origin)
+        return found if found and all(swapped.target in each for each in found.places) else None
 
     def _by_path(self, link: Link, origin: Memory) -> Target | None:
         home = self.files.home(origin)
@@ -176,6 +174,26 @@ class Resolver:
         if target[0] == "/":
             return link.form is Form.WIKI or (_has_suffix(target) and not target.endswith(".html"))
         return self.files.can_judge(_joined(os.path.dirname(origin.file), target), self.files.home(origin))
+
+
+def _swapped(link: Link) -> Link | None:
+    """Read `[[label|target#heading]]`, if the second half could be a file's name."""
+    target, mark, heading = link.label.partition("#")
+    if link.heading or not re.fullmatch(r"\w[\w./:-]*", target):
+        return None
+    return Link(
+        target, link.label_start, Form.WIKI, heading, link.label_start + len(target + mark), link.extent
+    )
+
+
+def _dead_second_half(link: Link) -> Target | None:
+    """Name the half that is plainly the target: one of Dendron's dotted names, or an address in another vault."""
+    swapped = _swapped(link)
+    if swapped and "://" in swapped.target:
+        return Target(swapped, Way.UNKNOWN)
+    return (
+        Target(swapped) if swapped and re.fullmatch(r"(?:[a-z_][\w-]*\.){2,}[\w-]+", swapped.target) else None
+    )
 
 
 def _unescaped(link: Link) -> str:

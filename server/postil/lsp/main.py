@@ -66,6 +66,11 @@ def _end(status: int) -> NoReturn:
 def initialize(params: types.InitializeParams) -> None:
     server.documents.encoding = server.workspace.position_encoding or server.documents.encoding
     server.configure(params.initialization_options)
+    # pygls offers these only to a client that asks. Neovim does not, though its file trees send them.
+    params.capabilities.workspace = params.capabilities.workspace or types.WorkspaceClientCapabilities()
+    params.capabilities.workspace.file_operations = types.FileOperationClientCapabilities(
+        will_rename=True, did_rename=True
+    )
     if pid := params.process_id:
         threading.Thread(target=_end_with, args=(pid,), daemon=True).start()
 

@@ -49,11 +49,14 @@ def find(body: str, heading: str) -> Section | None:
     known = sections(body)
     wanted = folded(heading).strip().removeprefix("user-content-")
     if wanted.startswith("^"):
-        return next((each for each in known if folded(each.name) == wanted), None)
+        block = re.split(r"[,:]", wanted)[0]
+        return next((each for each in known if folded(each.name) == block), None)
     if found := _named(known, wanted):
         return found[0]
     if repeated := re.fullmatch(r"(.+)[-_](\d{1,3})", wanted):  # The second `Steps` is `steps-1`.
         return next(iter(_named(known, repeated[1])[int(repeated[2]) :]), None)
+    if passage := re.fullmatch(r"(.+?)(?:,\d+(?::#.*)?|:#.*)", wanted):  # Dendron's `first,1:#last`.
+        return find(body, passage[1])
     section = None
     for part in wanted.split("#"):
         below = [each for each in known if not section or each.row > section.row]

@@ -78,8 +78,13 @@ class LinkInspection:
                 )
             return "dead-link", f"{self._dead(link)} {remedy}", self._fix(mend.link, mend.spelling)
         if target.only:
-            is_repeat = target.way is Way.DEFINITION  # The definition's own line is checked.
-            return None if is_repeat or lines_of(target, self._catalog.files) else self._dead_heading(target)
+            # A definition is checked on its own line. Tools make badges of HTML links that lead nowhere.
+            is_html = not link.target and self._text[link.extent[0]] == "<"
+            return (
+                None
+                if target.way is Way.DEFINITION or is_html or lines_of(target, self._catalog.files)
+                else self._dead_heading(target)
+            )
         if target.places:
             if len({each.ref for each in target.memories}) == 1:
                 return None  # That is `duplicate-id`.
@@ -91,7 +96,7 @@ class LinkInspection:
             return None
         if re.fullmatch(_OTHER_SYNTAX, self._text[slice(*link.extent)]) or self._is_subscript(link):
             return None
-        meant = self._nearest(link)
+        meant = self._nearest(link := target.link)
         remedy = f"Did you mean '{meant}'?" if meant else "Correct the name or remove it."
         return "dead-link", f"{self._dead(link)} {remedy}", self._fix(link, meant) if meant else None
 

@@ -52,6 +52,7 @@ function M.run(call)
   vim.tbl_map(save, clean)
   vim.lsp.util.rename(old, new)
   client:notify("workspace/didRenameFiles", params)
+  vim.cmd.redraw()
   ui.tell(("Moved to %s. Files with changed links: %d."):format(vim.fn.fnamemodify(new, ":."), #uris))
 end
 
