@@ -157,3 +157,14 @@ def test_a_trusted_caller_supersedes_only_what_it_may_edit(project, name):
         with pytest.raises(Denied, match="Only the owner"):
             trusted.update(new.id, {"set_by_trusted": None})
     assert project.ids("retry") == [new.id]
+
+
+def test_history_does_not_tell_which_documents_a_commit_changed(project):
+    project.write("pay.py", "x = 1\n")
+    for path in ("runbooks/acme.md", ".cursor/rules/acme.mdc"):
+        project.write(path, "---\nsensitivity: secret\n---\n# Quiet\n")
+    project.commit("Retry the ferry twice\n\nBecause the first booking often times out.")
+    trusted = project.open(caller=Caller(Trust.TRUSTED, agent=True))
+    assert [each.files for each in trusted.recall("ferry", history=True).history] == [("pay.py",)]
+    for asked in ({"query": "acme"}, {"at": "runbooks/acme.md"}, {"query": "ferry", "at": "runbooks"}):
+        assert not trusted.recall(history=True, **asked).history

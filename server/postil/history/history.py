@@ -53,8 +53,9 @@ class History:
             self._catching_up.start(ready)
 
     def stop(self) -> None:
-        if self._work:
-            self._work.stop()
+        work, self._work = self._work, None
+        if work:
+            work.stop()
 
     def added_to(self, reply: Recall, query: Query) -> Recall:
         """Put the few commits that match well after the memories, if the budget has room. It never fails."""
@@ -184,6 +185,8 @@ class History:
             dated = (each for each in commits if (since or 0) <= each.time <= (until or each.time))
             return Commits(self._shown(map(with_snippet, dated))[:limit], notes if self._is_owner else ())
         path = self._inside(Anchor.typed(query.at).path) if query.at else None
+        if path and not self._may_be_named(path):
+            return Commits()
         notes = self._catching_up.wait() if query.history else self._catching_up.glance()
 
         def found(search: CommitSearch, within: Within) -> list[Commit]:
@@ -244,15 +247,20 @@ class History:
         """Return what the caller may see. A document's name or its commit could betray a hidden memory."""
         if self._is_owner:
             return tuple(commits)
-        root, shelves = self._library.root, self._library.shelves()
 
         def without_documents(commit: Commit) -> Commit:
-            code = [
-                p for p in commit.files if not any(name_on(each, f"{root}/{p}", False) for each in shelves)
-            ]
+            code = [*filter(self._may_be_named, commit.files)]
             return commit._replace(files=tuple(code), file_count=len(code))
 
         return tuple(each for each in map(without_documents, commits) if each.files)
+
+    def _may_be_named(self, path: str) -> bool:
+        """Say whether the caller may learn that a commit changed this file or folder."""
+        library = self._library
+        if self._is_owner:
+            return True
+        is_document = any(name_on(each.shelf, f"{library.root}/{path}", False) for each in library.indexes)
+        return not is_document and bool(library.disclosable([path]))
 
     def _inside(self, path: str) -> str | None:
         """Return a path as git spells it, or None for the whole workspace."""
@@ -271,6 +279,8 @@ class History:
     @property
     def _catching_up(self) -> CatchingUp:
         library, git = self._library, self._require()
+        if library.common:
+            return library.common.part(History)._catching_up
         with self._lock:
             if not self._work or self._work.indexer.git is not git:
                 self._work = CatchingUp(Indexer(git, self._scopes.home.cache, self._scopes.cache), library)

@@ -55,7 +55,7 @@ class Library:
         progress: Progress | None = None,
         common: "Library | None" = None,
     ) -> None:
-        self._common = common
+        self.common = common
         self._lent = WeakValueDictionary[str, Index]()
         self.scopes, self.caller, self.clock, self.progress = scopes, caller, clock, progress
         scopes.drafts = caller.is_owner and not (caller.agent or caller.remote)
@@ -83,8 +83,8 @@ class Library:
     def code(self) -> "Code":
         from postil.anchors.code import Code
 
-        if self._common:
-            return self._common.code
+        if self.common:
+            return self.common.code
         if self.root and (ceiling := self.caller.ceiling(Scope.PROJECT)) is not Sensitivity.SECRET:
             from postil.anchors.veiled import Veiled
             from postil.library.hidden import hidden_paths
@@ -124,8 +124,8 @@ class Library:
     def arrange(self) -> None:
         """Give each shelf an index, which holds only what the caller may see."""
         scopes, caller = self.scopes, self.caller
-        if self._common and not self._common.live:
-            self._common.arrange()
+        if self.common and not self.common.live:
+            self.common.arrange()
         with self._lock:
             self._indexes = {
                 shelf.identity: self._indexes.get(shelf.identity) or self._index_of(shelf)
@@ -143,9 +143,9 @@ class Library:
 
     def _index_of(self, shelf: Shelf) -> Index:
         """Return a shelf's index: one for all the libraries that have this one in common. The lock is held."""
-        if self._common and shelf.scope.reach:
-            with self._common._lock:
-                return self._common._index_of(shelf)
+        if self.common and shelf.scope.reach:
+            with self.common._lock:
+                return self.common._index_of(shelf)
         if (index := self._lent.get(shelf.identity)) is None:
             index = Index(shelf, self.scopes.home.cache, self.caller.ceiling(shelf.scope))
             self._lent[shelf.identity] = index
@@ -154,7 +154,7 @@ class Library:
     def sync(self) -> bool:
         """Catch up with every file, and say whether any had changed."""
         self.arrange()
-        watched = self._common.indexes if self._common and self._common.live else []
+        watched = self.common.indexes if self.common and self.common.live else []
         pending = [each for each in self.indexes if each not in watched or each.needs_sync]
         for index in pending:
             index.hurry = not self.live
@@ -193,7 +193,7 @@ class Library:
                 found = {name.rpartition("/")[0] or name for name in names}
                 places.setdefault(shelf.root, set()).update((below / name).as_posix() for name in found)
         innermost_first = sorted(places, reverse=True)
-        all_git_facts = {root: (self._common or self)._facts_of(root) for root in innermost_first}
+        all_git_facts = {root: (self.common or self)._facts_of(root) for root in innermost_first}
         moved = [git_facts.refresh(places[root], links) for root, git_facts in all_git_facts.items()]
         self._git_facts = all_git_facts
         return any(moved)
@@ -262,7 +262,7 @@ class Library:
         git = self.scopes.git
         if git is None:
             return frozenset()
-        if about is not None and (watching := self._common or self).live:
+        if about is not None and (watching := self.common or self).live:
             return watching._changed
         git_facts = self._git_facts.get(git.root)
         committed = git_facts.facts.branch_files if git_facts else git.branch_files()

@@ -16,6 +16,7 @@ from postil.search.finder import clamp
 from postil.search.query_terms import QueryTerm
 from postil.search.schema import term
 from postil.search.snapshot import file_sizes, guarded, none_cut_short
+from postil.sources.formats import DOCUMENTS
 
 _HEAD, _PRESENCE, _REASON = 0.3, 0.6, 0.25
 """What a word in the title, a word's being there at all, and a stated reason add to a score."""
@@ -47,6 +48,9 @@ def key_of(hash: str) -> int:
     return int(hash[:15], 16)
 
 
+_DOCUMENTS = (*DOCUMENTS, ".mdc", ".mdx", ".tour")
+
+
 def reverts(hash: str) -> str:
     """Return the facet of the commits that undo this one, which they may name by seven digits."""
     return f"reverts:{hash[:7]}"
@@ -54,7 +58,8 @@ def reverts(hash: str) -> str:
 
 def searched_text(commit: Commit) -> str:
     """Return what a query is matched with. The source files of a small commit say what its message is about."""
-    code = (each for each in commit.files if commit.file_count <= 5 and not each.endswith(".md"))
+    # A document's name may be that of a memory which is hidden from some who search.
+    code = (each for each in commit.files if commit.file_count <= 5 and not each.lower().endswith(_DOCUMENTS))
     return " ".join((commit.text, *code))
 
 
