@@ -1,6 +1,7 @@
 """The lines of a command's output that state an error."""
 
 import re
+from functools import lru_cache
 
 from postil.model.escape import without_colours
 
@@ -14,7 +15,7 @@ _HINT = (
 )
 """Every form below holds one of these, in lower case. It spares most lines the rest."""
 _STAMP = (
-    r"(?:[\w.-]{1,40} +\| +|#\d+ [\d.]+ |remote: +)?"  # As docker compose, docker build and git pass a line on.
+    r"(?:[\w.-]{1,40} +\| +|#\d+ [\d.]+ |remote: +|INTERNALERROR> )?"  # As Docker, git and pytest pass a line on.
     r"(?:\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d[\d.,:+Z-]*(?: [A-Z]{3,4}(?= \[))?\]? +)?"
 )
 _PLACE = r"(?:[A-Za-z]:)?[^\s:(]+(?::\d+(?::\d+)?|\(\d+,\d+\))"
@@ -67,6 +68,12 @@ def error_lines(output: str) -> list[str]:
 
     Of very many, the first and the last are kept. Source code and prose that only speak of errors state none.
     """
+    return list(_stated_in(output))
+
+
+@lru_cache(maxsize=1)
+def _stated_in(output: str) -> tuple[str, ...]:
+    """One recall asks twice, and a hook once more."""
     stated: dict[str, None] = {}
     vague: dict[str, None] = {}
     announced = in_traceback = False
@@ -95,5 +102,5 @@ def error_lines(output: str) -> list[str]:
             announced = in_traceback = False
         elif re.match(_FAILED, row):
             vague[row.strip()] = None
-    lines = [*filter(None, stated or vague)]
+    lines = tuple(filter(None, stated or vague))
     return lines if len(lines) <= _MOST else lines[: _MOST // 2] + lines[-_MOST // 2 :]

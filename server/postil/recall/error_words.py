@@ -21,7 +21,7 @@ _STOCK = frozenset(
         """error err fatal panic fail failure exception warning critical cannot unable not no found find
         invalid unexpected expected unknown missing code exit status line file directory type value name
         object run use get got want must may one more only try while after before because assert
-        assertion test true false none null nil undefined read property call enoent main thread caused
+        assertion test true false none null nil undefined read property attribute call enoent main thread caused
         level msg npm typeerror valueerror keyerror runtimeerror oserror assertionerror attributeerror
         indexerror nameerror importerror syntaxerror referenceerror nullpointerexception""".split(),
     )
@@ -35,7 +35,8 @@ _ENOUGH = 3.0
 _COMMON_SHARE, _COMMON_COUNT = 0.25, 10
 """A word in more of the memories than both of these says little."""
 _SHORT_TEXT = 3
-_CANDIDATES = 12
+_COMPLAINS = r"(?i)error|fail|cannot|unable|invalid|n't|\bnot\b"
+_CANDIDATES = 8
 _PLACES, _SLACK = 20, 100
 """A quotation is sought at so many places of a memory, and may be longer by so many characters."""
 _LABEL = (
@@ -66,16 +67,17 @@ def holding_its_words(finder: Finder, passing: Condition, text: str) -> list[tup
     for statement in _statements(text, finder):
         whole = sum(statement.weights.values())
         for memory in finder.holding(statement.weights, _MOST * whole, passing, _CANDIDATES):
-            if (share := _share(memory, statement)) > best.get(memory, 0):
+            if memory not in best and (share := _share(memory, statement)):
                 best[memory] = share
     return list(best.items())
 
 
 def _statements(text: str, finder: Finder) -> Iterator[_Statement]:
-    """Where no line has a known form, a short selection is the error itself. In more, the first or last line is."""
+    """Where no line has a known form, a short selection is the error itself. In more, it opens or ends them."""
     if not (lines := error_lines(text)):
         lines = [row[:600] for row in text.splitlines() if row.strip()]
-        lines = lines if len(lines) <= _SHORT_TEXT else [lines[0], lines[-1]]
+        if len(lines) > _SHORT_TEXT:
+            lines = [lines[0], lines[-1]] if re.search(_COMPLAINS, lines[-1]) else lines[:1]
     common = max(_COMMON_COUNT, _COMMON_SHARE * finder.frequency("facet", f"{Facet.FLAG}:{Flag.ALL}"))
     seen = set()
     for line in lines:

@@ -10,15 +10,16 @@ _TRACE_NOISE = (
     r"|(?<![\w./\\-])(?:[\w.-]{0,80}[/\\]){1,30}(?=[\w.-]{1,80}\.\w{1,5}(?:\", line |[:(]\d))"
     r"|\.[a-z]{1,5}(?=\", line )|\.[a-z]{1,5}(?::\d+){1,2}"
 )
-_COMMENT = r"(?s)<!--.{0,2000}?-->"
+_COMMENT = r"<!--(?:(?!<!--)(?s:.)){0,2000}?-->"
 """The forms of issue trackers put their instructions in these."""
+_TIME = r"\d\d:\d\d:\d\d[.,]?\d*"
 _OPENS_A_LOG = r"[\s=$>*+-]|\[?\d|Traceback|Exit code|```"
 _HEADLINE_WORDS = 30
 
 
 def terms_of(text: str, vocabulary: Vocabulary) -> list[QueryTerm]:
-    """Return a text's terms, less what every form and stack trace has: instructions, folders and stock phrases."""
-    words = _without_noise(re.sub(_COMMENT, " ", text)).strip() or text
+    """Return a text's terms, less what every form and stack trace has: instructions, times, folders and stock phrases."""
+    words = _without_noise(re.sub(f"{_COMMENT}|{_TIME}", " ", text)).strip() or text
     return interpret(words, vocabulary, typed=False, headline=_without_noise(_headline(text)))
 
 
