@@ -49,3 +49,14 @@ def test_the_transcripts_are_true(project, name):
     for script in scripts:
         output = subprocess.check_output([sys.executable, "-c", script], cwd=project.root, text=True)
         assert "Never retry a charge changed" in output
+
+
+def test_each_promise_of_the_security_page_names_a_test_that_exists():
+    rows = re.findall(r"(?m)^\| (?!Promise \||What \|).*", (DOCS / "security.md").read_text(encoding="utf-8"))
+    assert rows
+    for row in rows:
+        named = re.findall(r"`([\w/]+\.py)(?:::(\w+))?`", row)
+        assert named, row
+        for file, name in named:
+            source = (DOCS.parent / "tests" / file).read_text(encoding="utf-8")
+            assert re.search(rf"(?m)^(?:(?:async )?def {name}\(|{name} = )", source) or not name, name
