@@ -27,6 +27,8 @@ class DriftWatcher:
     def __init__(self, library: Library, notify: Callable[[], None], stopped: threading.Event) -> None:
         self._library, self._notify, self._stopped = library, notify, stopped
         self._findings: dict[Anchor, Finding] = {}
+        self._in_doubt: dict[str, files.Stamp | None] = {}
+        """The stamps of the files whose code is in doubt. A further edit changes a diff that may be on show."""
         self._anchored: set[str] = set()
         self._globbed = False
         self._witnesses: dict[str, str | None] = {}
@@ -67,7 +69,10 @@ class DriftWatcher:
         if anchors:
             library.code.flush()
             library.changed_files()
-        moved, self._findings = moved or findings != self._findings, findings
+        paths = {each.path for each in findings.values() if each.path and each.drift.doubtful}
+        in_doubt = {path: library.code.checkout.stamp(path) for path in paths}
+        moved = moved or (findings, in_doubt) != (self._findings, self._in_doubt)
+        self._findings, self._in_doubt = findings, in_doubt
         self.ready.set()
         if moved:
             self._notify()

@@ -106,7 +106,9 @@ def _about_memories(document: Document, lines: range, asked: bool) -> Iterator[t
                 yield _action(offer(f"Review {title}", "postil.client.review", target), diagnostic)
             yield _action(offer(f"Open {title}", "postil.open", target), diagnostic)
             if not mark.hit.memory.source:
-                yield _action(offer(f"Confirm {title}", "postil.confirm", target), diagnostic)
+                yield _action(
+                    offer(f"Confirm {title}", "postil.confirm", target | {"shown": document.uri}), diagnostic
+                )
                 yield _action(offer(f"Retire {title}", "postil.retire", target), diagnostic)
         elif asked:
             yield _action(offer(f"Open {title}", "postil.open", target))

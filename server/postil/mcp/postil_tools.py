@@ -78,7 +78,7 @@ def remember(
     title: str | None = None,
     kind: Kind | None = None,
     tags: Words = None,
-    anchors: Annotated[Words, "Its code: path, glob, path#Symbol or path:10-20"] = None,
+    anchors: Annotated[Words, "Its code: path:LINE (best), path#Symbol, path:10-20, path or glob"] = None,
     symptoms: Annotated[Words, "Error texts that it explains"] = None,
     impact: Annotated[float | None, "0 to 1"] = None,
     scope: Annotated[str | None, "project (shared), private or user"] = None,

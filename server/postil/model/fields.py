@@ -48,7 +48,11 @@ FIELDS: dict[str, Field] = {
         Field("valid_from", values.moment, "When it starts to hold. Default: `created`."),
         Field("valid_until", values.moment, "The first moment at which it no longer holds."),
         Field("supersedes", values.refs, "The memories that it replaces. Their files stay untouched."),
-        Field("anchors", values.anchors, "Its code: `path`, a glob, `path#Qualified.name` or `path:10-20`."),
+        Field(
+            "anchors",
+            values.anchors,
+            "Its code: `path`, a glob, `path:10-20` or `path#Qualified.name`; with a `quote`, one statement of it.",
+        ),
         _one_of("check", CheckLevel, "How `postil check` counts a change of its code."),
         Field("symptoms", values.texts, "Error texts that it explains."),
         Field("author", values.text, "The person who wrote it."),

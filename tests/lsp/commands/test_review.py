@@ -54,6 +54,16 @@ def test_code_that_was_not_shown_is_not_confirmed(shop, connect):
     assert editor.command("confirm", ref=now["ref"], seen=now["seen"])["drift"] == "intact"
 
 
+def test_a_quick_fix_does_not_vouch_for_another_file(shop, connect):
+    other = shop.write("other.py", "LIMIT = 1\n")
+    shop.open().update("single-use", {"anchors": ["auth/tokens.py#TokenStore.refresh", "other.py#LIMIT"]})
+    other.write_text("LIMIT = 2\n")
+    shop.tokens.write_text(TOKENS.replace("(token)", "(token, 2)"))
+    editor = connect()
+    with pytest.raises(Exception, match=r"other\.py has changed too"):
+        editor.command("confirm", ref="single-use", shown=shop.tokens.as_uri())
+
+
 def test_retiring_can_be_undone(shop, connect):
     editor, before = connect(), shop.lesson.read_text()
     retired = editor.command("retire", ref="single-use")

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from postil.lsp import cards, rows
 from postil.lsp.commands.registry import Call, command
 from postil.lsp.commands.write import RETIRED_IN_DRAFT
+from postil.lsp.documents import file_of
 from postil.lsp.rows import Row
 from postil.lsp.server import server
 from postil.model.anchor import Drift
+from postil.model.errors import Refused
 from postil.model.memory import Status
 from postil.model.results import Hit
 from postil.workspace import Workspace, saved_text
@@ -67,6 +69,14 @@ def doubtful(call: Call) -> Row:
 
 @command("postil.confirm")
 def confirm(call: Call) -> Row:
+    """`shown` is the one file that a quick fix has on show. Code that is in doubt elsewhere must be seen first."""
+    if shown := file_of(call.get("shown", str) or ""):
+        hit = call.workspace.review.examine(call.reference, _unsaved())
+        for found in (each for each in hit.findings if each.drift.doubtful and each.path):
+            if hit.root and str(hit.root / (found.path or "")) != shown:
+                raise Refused(
+                    f"Its code in {found.path} has changed too. Review the memory to see all of it."
+                )
     [hit] = call.workspace.review.confirm(call.reference, unsaved=_unsaved(), seen=call.get("seen", str))
     notes = "".join(f" {each.note}" for each in hit.findings if each.note)
     return rows.reported(hit, f"Confirmed {{}}.{notes}")
