@@ -1,11 +1,12 @@
 """How well Postil's real recall ranks labelled sets, beside SQLite's FTS5 in the same run.
 
-    python -m tests.bench.relevance [--semantic] [--half tuning|held-out] SET...
+    python -m tests.bench.relevance [--semantic] SET...
 
 A set is a folder with `corpus.jsonl` (id, title, body, and optionally date and group) and `queries.jsonl`
 (text, relevant, and optionally group). Each group becomes a workspace of Markdown files, and each query goes,
 as it was written, to the `recall` tool of a real `postil mcp`. A set of reports is also asked with `raw`, as
-`postil recall -` does, and on one line, as a picker's input leaves it.
+`postil recall -` does, and on one line, as a picker's input leaves it. Weights were tuned on every other
+query, so the rest are also reported by themselves.
 """
 
 import argparse
@@ -25,8 +26,6 @@ from mcp import Client, StdioServerParameters
 from postil import Home, Workspace
 from postil.markdown.edit import compose
 from tests.project import POSTIL
-
-HALVES = {"all": slice(None), "tuning": slice(0, None, 2), "held-out": slice(1, None, 2)}
 
 
 def rows_of(file):
@@ -80,11 +79,12 @@ async def by_postil(root, home, ways):
     return found
 
 
-def measure(folder, scratch, semantic, half):
-    """Return, for each way to ask, every query's answer with its labels."""
+def measure(folder, scratch, semantic):
+    """Return, for each way to ask, every answer with its query."""
     home = Home(scratch / ("home-semantic" if semantic else "home"), scratch / "cache")
-    corpus, asked = grouped(rows_of(folder / "corpus.jsonl")), rows_of(folder / "queries.jsonl")[HALVES[half]]
+    corpus, asked = grouped(rows_of(folder / "corpus.jsonl")), rows_of(folder / "queries.jsonl")
     are_reports = 2 * sum("\n" in query["text"].strip() for query in asked) > len(asked)
+    asked = [query | {"held_out": number % 2 == 1} for number, query in enumerate(asked)]
     judged = defaultdict(list)
     for group, queries in grouped(asked).items():
         root = scratch / folder.name / group
@@ -100,17 +100,20 @@ def measure(folder, scratch, semantic, half):
             ways["one line"] = [{"query": " ".join(query["text"].split())} for query in queries]
         answers = anyio.run(by_postil, root, home, ways) | {"fts5": by_fts5(corpus[group], queries)}
         for way, found in answers.items():
-            judged[way] += zip(found, (set(query["relevant"]) for query in queries), strict=True)
+            judged[way] += zip(found, queries, strict=True)
     return judged
+
+
+def figures(pairs):
+    score = statistics.mean(ndcg(found, set(query["relevant"])) for found, query in pairs)
+    in_five = statistics.mean(not set(query["relevant"]).isdisjoint(found[:5]) for found, query in pairs)
+    return f"nDCG@10 {score:.3f}, among five {in_five:5.1%} of {len(pairs):3}"
 
 
 def report(name, judged):
     for way, pairs in judged.items():
-        score = statistics.mean(ndcg(found, relevant) for found, relevant in pairs)
-        in_five = statistics.mean(not relevant.isdisjoint(found[:5]) for found, relevant in pairs)
-        print(
-            f"{name:28} {way:9} nDCG@10 {score:.3f}   among five {in_five:6.1%} of {len(pairs)}", flush=True
-        )
+        held_out = [pair for pair in pairs if pair[1]["held_out"]]
+        print(f"{name:18} {way:9} {figures(pairs)}; held out: {figures(held_out)}", flush=True)
 
 
 def main():
@@ -120,16 +123,13 @@ def main():
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--semantic", action="store_true", help="with recall by meaning")
     parser.add_argument(
-        "--half", choices=HALVES, default="all", help="every other query; weights were tuned on one"
-    )
-    parser.add_argument(
         "--keep", type=Path, help="a scratch folder to keep, so that indexes and embeddings are reused"
     )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = (arguments.keep or Path(temporary)).resolve()
         for each in arguments.sets:
-            judged = measure(each, scratch, arguments.semantic, arguments.half)
+            judged = measure(each, scratch, arguments.semantic)
             report(each.name, judged)
 
 

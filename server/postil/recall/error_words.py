@@ -35,7 +35,10 @@ _ENOUGH = 3.0
 _COMMON_SHARE, _COMMON_COUNT = 0.25, 10
 """A word in more of the memories than both of these says little."""
 _SHORT_TEXT = 3
-_COMPLAINS = r"(?i)error|fail|cannot|unable|invalid|n't|\bnot\b"
+_COMPLAINS = (
+    r"(?i)error|fail|cannot|unable|invalid|n't|\bnot\b|missing|expected|undefined|unknown|unused|refused|denied"
+    r"|timed? ?out|exceeded|exhausted|already|too (?:many|long|large)|no such|\b(?-i:E[A-Z]{4,})\b"
+)
 _CANDIDATES = 8
 _PLACES, _SLACK = 20, 100
 """A quotation is sought at so many places of a memory, and may be longer by so many characters."""
@@ -73,11 +76,11 @@ def holding_its_words(finder: Finder, passing: Condition, text: str) -> list[tup
 
 
 def _statements(text: str, finder: Finder) -> Iterator[_Statement]:
-    """Where no line has a known form, a short selection is the error itself. In more, it opens or ends them."""
+    """Where no line has a known form, a single line is the error. Of more, it is one near an end that complains."""
     if not (lines := error_lines(text)):
         lines = [row[:600] for row in text.splitlines() if row.strip()]
-        if len(lines) > _SHORT_TEXT:
-            lines = [lines[0], lines[-1]] if re.search(_COMPLAINS, lines[-1]) else lines[:1]
+        likely = lines if len(lines) <= _SHORT_TEXT else [lines[0], lines[-1]]
+        lines = [row for row in likely if len(lines) == 1 or re.search(_COMPLAINS, row)]
     common = max(_COMMON_COUNT, _COMMON_SHARE * finder.frequency("facet", f"{Facet.FLAG}:{Flag.ALL}"))
     seen = set()
     for line in lines:
