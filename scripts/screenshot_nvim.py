@@ -75,7 +75,7 @@ def scenes(nvim):
     nvim.run("only | Postil browse")
     nvim.sees("▸ lesson")
     nvim.press("j<CR>")
-    nvim.sees("Yen")
+    nvim.sees("currency")
     nvim.run("vertical resize 48 | echo")
     yield "resume"
     nvim.run("only | edit shop/tokens.py")

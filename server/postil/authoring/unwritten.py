@@ -15,7 +15,7 @@ from postil.model.memory import Kind, Scope
 from postil.store import file_names
 
 _INHERITED = (
-    *("kind", "tags", "topic", "domain", "phase", "team", "check", "symptoms"),
+    *("kind", "tags", "topic", "domain", "phase", "team", "symptoms"),
     *("triggers", "owners", "params"),
 )
 
@@ -58,6 +58,8 @@ class Starters:
         old = library.find(reference)
         fields = {name: value for name in _INHERITED if (value := getattr(old, name))}
         fields |= {"title": title, "supersedes": [old.ref if old.source else old.file]}
+        if not old.source:
+            fields["check"] = old.check
         if old.impact != type(old).impact:
             fields["impact"] = old.impact
         if old.sensitivity.exceeds(library.scopes.usual_sensitivity or type(old).sensitivity):

@@ -15,16 +15,16 @@ from playwright.sync_api import expect
 
 from postil import Workspace
 from postil.setup.demo import make_demo
-from tests.editors.vscode.launch import SETTINGS, launch
+from tests.editors.vscode.launch import launch
 
 LOOK = {
     "breadcrumbs.enabled": False,
     "editor.stickyScroll.enabled": False,
     "editor.occurrencesHighlight": "off",
-    "workbench.colorTheme": "Default Dark Modern",
+    "workbench.colorTheme": "Dark Modern",
 }
 THEMES = {
-    "light": ("Default Light Modern", "vs"),
+    "light": ("Light Modern", "vs"),
     "contrast": ("Default High Contrast", "hc-black"),
     "dark": (LOOK["workbench.colorTheme"], "vs-dark"),
 }
@@ -36,6 +36,8 @@ def worked_on(scratch):
     """The demo, with a plan and two days of checkpoints here and in a second project."""
     root, other = make_demo(scratch / "corner-shop").root, scratch / "till"
     (other / ".postil").mkdir(parents=True)
+    (root / ".vscode").mkdir(exist_ok=True)
+    (root / ".vscode/settings.json").write_text("{}")
     yesterday = datetime.now(UTC) - timedelta(days=1)
     with Workspace(root, clock=lambda: yesterday) as shop, Workspace(other, clock=lambda: yesterday) as till:
         shop.save_plan("# Make checkout faster\n\n- [x] Find the slow call\n- [ ] Bound the retries")
@@ -130,8 +132,7 @@ def shoot(editor, file):
 
 def shoot_variants(editor, folder, name):
     for variant, (theme, mark) in THEMES.items():
-        settings = SETTINGS | LOOK | {"workbench.colorTheme": theme}
-        (editor.home / ".local/share/code-server/User/settings.json").write_text(json.dumps(settings))
+        (editor.folder / ".vscode/settings.json").write_text(json.dumps({"workbench.colorTheme": theme}))
         expect(editor.page.locator(".monaco-workbench")).to_have_class(re.compile(f" {mark}( |$)"))
         shoot(editor, folder / f"vscode-{name}-{variant}.png")
     editor.page.set_viewport_size(NARROW)
