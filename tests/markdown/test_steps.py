@@ -123,15 +123,11 @@ def test_the_steps_are_the_structure_that_holds_the_commands(body, expected):
 @pytest.mark.parametrize(
     ("heading", "optional"),
     [
-        *(
-            (each, True)
-            for each in ("Rollback", "4. Roll back", "Undo", "Revert the change", "Troubleshooting")
-        ),
-        *(
-            (each, True)
-            for each in ("If it fails", "In case of failure", "Emergency rollback", "Tidy (optional)")
-        ),
-        *((each, False) for each in ("Roll out", "Prepare the rollback", "Fail over", "If you use Helm")),
+        *((each, True) for each in ("Rollback", "4. Roll back", "Undo", "Revert the change")),
+        *((each, True) for each in ("Troubleshooting", "If it fails", "If that doesn't work")),
+        *((each, True) for each in ("In case of failure", "Emergency rollback", "Tidy (optional)")),
+        *((each, False) for each in ("Roll out", "Prepare the rollback", "Fail over")),
+        *((each, False) for each in ("If you use Helm", "If the logs of a pod show 401 errors")),
     ],
 )
 def test_a_way_out_is_optional_with_all_below_it(heading, optional):

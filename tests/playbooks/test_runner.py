@@ -299,3 +299,30 @@ def test_a_command_still_runs_when_postil_has_gone(project, job):
     program = "import json, postil; print(json.dumps(postil.Workspace().runs.launch('job', 1).argv))"
     said = subprocess.check_output([sys.executable, "-c", program], cwd=project.root)
     assert subprocess.call(json.loads(said), cwd=project.root) == 0 and (project.root / "trace").exists()
+
+
+def test_a_rollback_gets_what_the_failed_block_had_set_and_nothing_else(project, job):
+    body = (
+        numbered("old=7; new=$(exit 4); later=1", "echo $new $later")
+        + f"## Rollback\n{fence('echo $old > trace')}"
+    )
+    runs = job(body)
+    take(runs, 1)
+    assert runs.log("job").runs[0].events[0].exit == 4
+    assert lacking(runs, 2) == [("new", True), ("later", True)]
+    take(runs, 3)
+    assert trace(project) == ["7"]
+
+
+@pytest.mark.parametrize("script", ["a=1; exit 0", "trap 'touch trapped' EXIT; set -ux; a=1"])
+def test_variables_carry_over_however_a_script_ends(project, job, script):
+    runs = job(numbered(f"b=$(true); {script}", "echo $a$b > trace"))
+    take(runs, 1)
+    assert runs.prepare("job", 2).warning == "An earlier step left $b empty."
+    take(runs, 2)
+    assert trace(project) == ["1"] and (project.root / "trapped").exists() == ("trap" in script)
+
+
+def test_finishing_names_the_commands_that_are_never_offered(job):
+    run = job(f"1. One\n\n{fence('del x', 'cmd')}\n> ```sh\n> a\n> ```\n").mark("job", 1, "done")
+    assert run.passed_over == "Commands passed over: 2 in a quote or for another shell (line 3, 7)."

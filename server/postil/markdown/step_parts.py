@@ -12,6 +12,7 @@ from postil.model.run import Block
 
 _TASK = re.compile(r"\[[ xX]\](?: +|$)")
 _CONTENTS = re.compile(r"\[[^\]]*\]\(#[^)]*\)")
+_OTHER_SHELLS = frozenset({"bat", "batch", "cmd", "dos", "fish", "csh", "tcsh", "nu", "nushell"})
 _TITLE_LENGTH = 200
 _ATTRIBUTE = re.compile(
     r"""(?<![\w.#-])["']?([A-Za-z][\w-]*+)["']?(?:\s*[:=]\s*(?:"([^"]*)"|'([^']*)'|([^\s,}]*)))?"""
@@ -40,10 +41,12 @@ class Parts(NamedTuple):
     blocks: list[Block]
     doubts: list[tuple[int, str]]
     """The rows at which a slip in the Markdown may hide commands, each with the remedy."""
+    unrun: list[int]
+    """The rows of commands that are never offered: those in quotes, and those for other shells."""
 
 
 def parts(body: str) -> Parts:
-    found, quotes, item_end = Parts([], [], []), 0, 0
+    found, quotes, item_end = Parts([], [], [], []), 0, 0
     tokens = blocks(body)
     for at, token in enumerate(tokens):
         quotes += token.nesting if token.tag == "blockquote" else 0
@@ -52,6 +55,9 @@ def parts(body: str) -> Parts:
         row, end = token.map
         if token.level == DEEPEST - 1 and token.type == "list_item_open":
             found.doubts.append((row, "This list is nested too deeply to be read on. Flatten it."))
+        language = _info(token)[0] if token.type == "fence" else ""
+        if language in _OTHER_SHELLS or (quotes and language in LANGUAGES):
+            found.unrun.append(row)
         if quotes:
             continue
         if token.type == "fence":
@@ -73,9 +79,14 @@ def parts(body: str) -> Parts:
     return found
 
 
+def _info(fence: Token) -> tuple[str, str]:
+    """Return a fence's language, also as Pandoc and MyST spell it, and what follows that."""
+    language, rest = re.findall(r"(?s)^(?:\s*\{code(?:-block)?\})?[\s{.]*([\w-]*)(.*)", fence.info)[0]
+    return language.lower(), rest
+
+
 def _add_fence(token: Token, row: int, end: int, found: Parts) -> None:
-    language, rest = re.findall(r"(?s)^[\s{.]*([\w-]*)(.*)", token.info)[0]
-    language, code = language.lower(), textwrap.dedent(token.content)
+    (language, rest), code = _info(token), textwrap.dedent(token.content)
     script = script_of(language, code)
     swallows = any(each.startswith(token.markup) for each in _SHELL_FENCE.findall(code))
     if (swallows and language not in ("md", "markdown", "mdx")) or (script and not token.meta["closed"]):

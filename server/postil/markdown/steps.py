@@ -19,10 +19,12 @@ _OPENING = 7
 _LEAD_IN = r"\W*(?:(?:step|phase|part|appendix) \w+\W+|[\d.]+\W+)?(?:how to |steps to |to )?"
 _UNDOING = r"roll(?:ing|ed)?[- ]?backs?|back(?:ing)?[- ]?out|undo(?:ing)?|revert(?:ing)?"
 _TROUBLE = r"trouble-?shoot(?:ing)?"
-_FAILURE = r"fail\w*|wrong|errors?|problems?|breaks?|broken|not work\w*|n.t work|did ?n.?t|unsuccessful"
+_FAILURE = (
+    r"fail(?:s|ed|ure|ures)?|wrong|errors?|problems?|breaks?|broken|(?:not|\w+n.t) (?:work|help|succeed)"
+)
 _OPTIONAL = re.compile(
     rf"(?i){_LEAD_IN}(?:(?:{_UNDOING}|{_TROUBLE}|optional|abort(?:ing)?)\b"
-    rf"|(?:only )?(?:if|when|in case|on|should|what (?:to do )?if)\b.*\b(?:{_FAILURE})\b"
+    rf"|(?:only )?(?:if|when|in case|on|should|what (?:to do )?if) (?:[\w']+ ){{0,4}}?(?:{_FAILURE})\b"
     rf"|(?!prepare|test|verify|plan|check|confirm|enable|disable)\w+ (?:and |& |/ )?(?:rollback|{_TROUBLE})\b"
     r"(?: (?:plan|procedure|steps|tips|guide)s?)?\W*$"
     r"|.*\((?:optional|only if|if needed|if necessary|rollback)\b)"
@@ -37,6 +39,8 @@ class Outline(NamedTuple):
     steps: tuple[Step, ...] = ()
     doubts: tuple[tuple[int, str], ...] = ()
     """The lines at which a slip in the Markdown may hide commands, each with the remedy."""
+    unrun: tuple[int, ...] = ()
+    """The lines of commands that are never offered: those in quotes, and those for other shells."""
 
 
 class _Section(NamedTuple):
@@ -80,7 +84,7 @@ def outline(body: str, first_line: int = 1) -> Outline:
     if is_too_long(body):
         return Outline()
     rows = body.replace("\r\n", "\n").replace("\r", " ").split("\n")
-    marks, blocks, doubts = parts("\n".join(rows))
+    marks, blocks, doubts, unrun = parts("\n".join(rows))
     sections = list(_sections([each for each in marks if not each.aside], blocks, len(rows)))
     result: list[Step] = []
     for section, mark, end in _chosen(sections, rows):
@@ -96,7 +100,8 @@ def outline(body: str, first_line: int = 1) -> Outline:
         result.append(Step(len(result) + 1, mark.title, line, last, text, own, heading, optional, group))
     if all(each.optional for each in result):  # Then they are the procedure, and no way out of one.
         result = [each._replace(optional=False, group=None) for each in result]
-    return Outline(tuple(result), tuple((row + first_line, doubt) for row, doubt in doubts))
+    placed = tuple((row + first_line, doubt) for row, doubt in doubts)
+    return Outline(tuple(result), placed, tuple(row + first_line for row in unrun))
 
 
 def title_among(headings: Sequence[Mark]) -> Mark | None:

@@ -192,6 +192,8 @@ class Run:
     """Why the playbook cannot be run."""
     doubts: tuple[str, ...] = ()
     """The slips in its Markdown that may hide commands."""
+    unrun: tuple[int, ...] = ()
+    """The lines of its commands that stand in quotes or are for other shells."""
     caution: str | None = None
     """A word on params that were changed in mid-run."""
     token: str = ""
@@ -240,6 +242,9 @@ class Run:
             where = list(dict.fromkeys(numbers))
             named = f"step{'s' * (len(where) > 1)} {', '.join(where[:12])}{'…' * (len(where) > 12)}"
             said.append(f"{len(numbers)} {why} ({named})")
+        if self.unrun:
+            lines = ", ".join(map(str, self.unrun[:12]))
+            said.append(f"{len(self.unrun)} in a quote or for another shell (line {lines})")
         return f"Commands passed over: {'; '.join(said)}." if said else None
 
     def to_json(self) -> dict[str, Any]:

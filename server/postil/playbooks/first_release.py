@@ -20,7 +20,7 @@ _HEREDOC = re.compile(r"""(?<!<)<<-? ?\\?["']?([A-Za-z_]\w{0,60})""")
 def first_steps(body: str, first_line: int) -> list[Step]:
     """Return its numbered or task-list items, else its headings. The steps have no `text`."""
     rows = body.split("\n")
-    marks, found, _ = parts(body)
+    marks, found, *_ = parts(body)
     blocks = [each._replace(script=script) for each in found if (script := _script(each))]
     fences, headings = [each.line for each in blocks], [each for each in marks if each.level]
     title = title_among(headings)

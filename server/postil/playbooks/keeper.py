@@ -8,7 +8,7 @@ from postil.library.library import Library
 from postil.library.references import Name
 from postil.library.view import View
 from postil.markdown.credentials import masked
-from postil.markdown.steps import MOST_CHARACTERS, MOST_LINES, is_too_long, outline
+from postil.markdown.steps import MOST_CHARACTERS, MOST_LINES, Outline, is_too_long, outline
 from postil.model.errors import Refused
 from postil.model.memory import Kind, Memory
 from postil.model.params import fault, is_secret
@@ -19,6 +19,7 @@ from postil.playbooks.record import Record, logged_runs
 from postil.playbooks.session import Prepared, RunningLocks, Session
 from postil.playbooks.states import applied
 from postil.search.schema import Facet
+from postil.store.files import saved_text
 from postil.store.run_tables import RunTables, StoredRun
 
 _MARKUPS = {".adoc": "AsciiDoc", ".rst": "reStructuredText"}
@@ -27,12 +28,14 @@ _MARKUPS = {".adoc": "AsciiDoc", ".rst": "reStructuredText"}
 def unstarted(playbook: Memory, warning: str | None = None) -> Run:
     """Return a playbook's steps, as a run that has no states yet."""
     markup = next((name for suffix, name in _MARKUPS.items() if playbook.path.lower().endswith(suffix)), None)
-    steps, doubts = ((), ()) if markup else outline(playbook.body, playbook.body_line)
+    steps, doubts, unrun = Outline() if markup else outline(playbook.body, playbook.body_line)
     where, obstacle = f"{playbook.path}:{playbook.body_line}", None
     if markup:
         obstacle = f"{playbook.path} is {markup}, and cannot be run: only Markdown can. Follow it by hand, or convert it."
-    elif found := next(filter(None, map(fault, playbook.params)), None):
-        obstacle = f"{playbook.path}: {found}"
+    elif param := next(filter(fault, playbook.params), None):
+        header = saved_text(playbook.file).split("\n")[: playbook.body_line]
+        line = next((number for number, row in enumerate(header, 1) if param.name in row), 1)
+        obstacle = f"{playbook.path}:{line}: {fault(param)}"
     elif playbook.conflicted:
         line = next((each.line for each in playbook.problems if each.code == "conflict"), 1)
         obstacle = f"{playbook.path}:{line}: it has an unresolved merge conflict. Resolve it, then run it."
@@ -41,7 +44,7 @@ def unstarted(playbook: Memory, warning: str | None = None) -> Run:
     elif not steps:
         obstacle = f"{where}: it has no steps. Write them as a numbered list, or as headings."
     said = tuple(f"{playbook.path}:{line}: {doubt}" for line, doubt in doubts)
-    return Run(playbook, steps, (), {}, warning, obstacle=obstacle, doubts=said)
+    return Run(playbook, steps, (), {}, warning, obstacle=obstacle, doubts=said, unrun=unrun)
 
 
 class RunKeeper:
@@ -142,12 +145,14 @@ class RunKeeper:
         caller, playbook, keys = self._library.caller, run.playbook, keys_of(run.steps)
         if not keys or not caller.is_owner or self._library.indexing:
             return False
+        commands = {key for key, step in zip(keys, run.steps, strict=True) if step.blocks}
         for ref, stored in self._tables.all().items():
             record = Record(stored)
             known = set(record.details.keys or record.progress.states)
-            is_same = known == set(keys) if record.details.keys else known <= set(keys)
+            # Steps without commands prove little: many runbooks have just Meaning, Impact and Diagnosis.
+            is_same = known & commands and (known == set(keys) if record.details.keys else known <= set(keys))
             is_like = is_same or (record.details.title == playbook.title and known & set(keys))
-            if known and is_like and ref.startswith(f"{playbook.scope}:") and self._is_gone(ref):
+            if is_like and ref.startswith(f"{playbook.scope}:") and self._is_gone(ref):
                 self._tables.rename(ref, playbook)
                 return True
         return False

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from postil.markdown.shell import SHELLS, placeholders
+from postil.markdown.shell import SHELLS, placeholders, variables
 from postil.model.errors import Refused
 from postil.model.escape import one_line, visible
 from postil.model.memory import Memory
@@ -17,7 +17,7 @@ from postil.playbooks.terminal import Terminal
 
 _HARMLESS = re.compile(
     r"(?:cwd|excludeFromRunAll|optional|id|name|title|filename|category|tags?|terminalRows|mimeType|interactive"
-    r"|closeTerminalOnSuccess|linenums|hl_lines|showLineNumbers|copy|frame|wrap)=.*"
+    r"|closeTerminalOnSuccess|linenums|hl_lines|showLineNumbers|copy|frame|wrap|script|session|console)=.*"
     r"|\w+=(?:false|no|never|)|promptEnv=auto|skipPrompts=true|(?:interpreter|shell)=(?:\S*/)?(?:ba)?sh"
 )
 """Attributes that are honoured, or that change only how Runme or a site shows a block."""
@@ -63,11 +63,14 @@ def prepared(
         f"{name}={'(hidden)' if name in secret else session.hidden(visible(given[name]))}" for name in given
     ]
     blanks = [*placeholders(script), *(f"${name}" for name in terminal.unset(script, language))]
+    read = variables(script, language).read
+    empty = [f"${name}" for name in read if name in session.stamps and not terminal.environment.get(name)]
     warnings = [
         run.warnings,
         *_about_the_run(run, step, blocks),
         gone and f"The folder {one_line(gone)} is gone, so this would run in {one_line(cwd)}.",
         _unheeded(run.playbook, blocks),
+        empty and f"An earlier step left {', '.join(empty)} empty.",
         blanks and f"Nothing fills in {', '.join(blanks)}.",
     ]
     shell = terminal.shell(script, language)

@@ -75,18 +75,13 @@ class Marker:
             self._forget_outcome(keys[number - 1])
             if state is not BlockState.RUNNING:
                 self._keeper.locks.free(self._record.token, keys[number - 1])
-        if state is BlockState.DONE:
+        if state is BlockState.DONE or state.went_wrong:
             self._take_up(mark, numbers)
         if state is BlockState.PENDING:
             details.ticked_with.pop(self._keys[step.number - 1], None)
         elif state is BlockState.DONE:
             details.ticked_with[self._keys[step.number - 1]] = event.params
-        is_whole = mark.block is None and state not in (BlockState.RUNNING, BlockState.INTERRUPTED)
-        self._set(
-            step,
-            StepState(state) if is_whole else step_state(step, blocks) if blocks else StepState.PENDING,
-            blocks,
-        )
+        self._set(step, _step_state(mark, blocks), blocks)
         if state.went_wrong and not step.optional:
             self._offer_again()
 
@@ -159,16 +154,15 @@ class Marker:
         details, terminal, stamp = self._record.details, self._session.terminal, os.urandom(6).hex()
         keys = self._block_keys[mark.step.number - 1]
         outcome = mark.prepared and mark.prepared.shell.outcome()
-        for number in numbers:
+        is_done = mark.state is BlockState.DONE
+        for number in numbers if is_done and not outcome else ():
             block = mark.step.blocks[number - 1]
-            for name, exported in (
-                variables(block.script, block.language).assigned.items() if not outcome else ()
-            ):
+            for name, exported in variables(block.script, block.language).assigned.items():
                 details.variables[name] = Variable(stamp, exported, keys[number - 1])
         if not (mark.prepared and outcome and terminal):
             return
         terminal.take_variables(outcome)
-        details.reported += (keys[number - 1] for number in numbers)
+        details.reported += (keys[number - 1] for number in numbers if is_done)
         for name, value in outcome.values.items():
             details.variables.pop(name, None)
             self._session.stamps.pop(name, None)
@@ -176,7 +170,7 @@ class Marker:
                 details.variables[name] = Variable(stamp, name in outcome.exported, keys[numbers[-1] - 1])
                 self._session.stamps[name] = stamp
         is_lost = not os.path.isdir(terminal.root / self._record.progress.folder)
-        if not mark.prepared.stays and (outcome.folder or is_lost):
+        if is_done and not mark.prepared.stays and (outcome.folder or is_lost):
             folder = outcome.folder or mark.prepared.launch.cwd
             self._record.progress.folder, details.moved = terminal.relative(folder), True
 
@@ -194,6 +188,15 @@ class Marker:
             block_states=(*run.block_states[:at], tuple(blocks), *run.block_states[at + 1 :]),
         )
         self._changed.append(step)
+
+
+def _step_state(mark: Mark, blocks: Sequence[BlockState]) -> StepState:
+    """A command that was stopped has failed, as far as its step goes. One that vanished has only not been done."""
+    if mark.state is BlockState.INTERRUPTED and mark.exit and mark.block in (None, *mark.step.required):
+        return StepState.FAILED
+    if mark.block is None and mark.state not in (BlockState.RUNNING, BlockState.INTERRUPTED):
+        return StepState(mark.state)
+    return step_state(mark.step, blocks)
 
 
 def _clean(text: str, session: Session) -> str:

@@ -58,7 +58,8 @@ class Session:
                         return shown
                     continue
                 has_begun = known is self.started or bool(shown.shell.reports)
-                has_ended = status is not None or state.went_wrong or len(shown.shell.reports) > 1
+                outcome = shown.shell.outcome()
+                has_ended = status is not None or state.went_wrong or (outcome and outcome.succeeded)
                 if has_begun and has_ended and (state is BlockState.DONE or state.went_wrong):
                     return known.pop(place)
         return None

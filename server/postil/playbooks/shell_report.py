@@ -11,6 +11,7 @@ import threading
 from functools import cache
 from multiprocessing.connection import Client, Listener
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 
 class Report(NamedTuple):
@@ -18,19 +19,23 @@ class Report(NamedTuple):
     environment: dict[str, str]
 
 
+class Reports(list[Report]):
+    """One command's. They hold secrets, so the inbox keeps them no longer than their owner does."""
+
+
 class Inbox:
     """One a process. Its socket lies in a folder that only the user can enter."""
 
     def __init__(self) -> None:
         self._listener = Listener()
-        self._reports: dict[str, list[Report]] = {}
+        self._reports = WeakValueDictionary[str, Reports]()
         threading.Thread(target=self._listen, name="postil-shell-reports", daemon=True).start()
 
     def expect(self) -> tuple[list[str], list[Report]]:
         """Return the words of a command that reports, and the list to which its reports will be added."""
         token = os.urandom(16).hex()
         words = [sys.executable, "-I", "-S", __file__, str(self._listener.address), token]
-        return words, self._reports.setdefault(token, [])
+        return words, self._reports.setdefault(token, Reports())
 
     def _listen(self) -> None:
         while True:
@@ -38,10 +43,10 @@ class Inbox:
                 connection = self._listener.accept()
             except OSError:
                 return
-            with connection, contextlib.suppress(OSError, EOFError, ValueError, KeyError):
+            with connection, contextlib.suppress(OSError, EOFError, ValueError):
                 if connection.poll(30):
                     token, folder, environment = json.loads(connection.recv_bytes())
-                    self._reports[token].append(Report(folder, environment))
+                    self._reports.get(token, Reports()).append(Report(folder, environment))
                     connection.send_bytes(b"")
 
 

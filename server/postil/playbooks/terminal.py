@@ -30,21 +30,28 @@ done"""
 _POWERSHELL = """$ErrorActionPreference = 'Stop'; $PSNativeCommandUseErrorActionPreference = $true
 {report}
 {given}
+$postil_status = 1
+try {{
 {script}
 
 if ($LASTEXITCODE) {{ exit $LASTEXITCODE }}
+$postil_status = 0
+}} finally {{
+$env:postil_status = $postil_status
 {plain}
-{report}"""
+{report}
+}}"""
 
 
 class Outcome(NamedTuple):
-    """What a command that came to its end has left behind."""
+    """What a command has left behind."""
 
     folder: str | None
     """Where it has moved to, if it has."""
     values: dict[str, str | None]
     """The variables that it has set, and with None those that it has unset."""
     exported: set[str]
+    succeeded: bool
 
 
 class Shell(NamedTuple):
@@ -61,13 +68,19 @@ class Shell(NamedTuple):
             return None
         (start, before), (folder, after) = self.reports[0], self.reports[-1]
         assigned = variables(self.script, self.language).assigned
-        changed = [name for name in after if before.get(name) != after[name] or name in assigned]
+        succeeded = after.get("postil_status") == "0"
+        if succeeded:
+            changed = [name for name in after if before.get(name) != after[name] or name in assigned]
+        else:  # A rollback may need what was set before the failure. What failed to be set is empty.
+            changed = [name for name in after if after[name] and before.get(name) != after[name]]
         plain = {*after.get("postil_plain", "").split(), *(name for name in assigned if not assigned[name])}
         values: dict[str, str | None] = {
             name: after[name] for name in changed if not _SHELLS_OWN.fullmatch(name)
         }
         gone = dict.fromkeys(name for name in before.keys() - after.keys() if not _SHELLS_OWN.fullmatch(name))
-        return Outcome(folder if folder != start else None, values | gone, values.keys() - plain)
+        return Outcome(
+            folder if succeeded and folder != start else None, values | gone, values.keys() - plain, succeeded
+        )
 
 
 class Terminal:
@@ -173,9 +186,19 @@ def _posix(script: str, language: str, words: list[str]) -> list[str]:
     options = ["-e"] if Path(shell).stem == "sh" else ["-e", "-o", "pipefail"]
     is_bash, report = Path(shell).stem == "bash", f"{shlex.join(words)} </dev/null || true"
     before = [_BASH_BEFORE] * is_bash
-    after = [_BASH_AFTER] * is_bash + [f"export {name}" for name in variables(script, language).assigned]
-    rows = ["{", *before, report, "} 2>/dev/null", f"eval {shlex.quote(script)}"]
-    rows += ["{ set +eux", *after, report, "} 2>/dev/null", "exit 0"]
+    names = variables(script, language).assigned
+    after = [_BASH_AFTER] * is_bash + [f'[ -z "${{{name}+set}}" ] || export {name}' for name in names]
+    # The trap reports for a script that fails or exits. The last row does if the script has a trap of its own.
+    leave = ["postil_leave() {", "set +eux", '[ -z "$postil_left" ] || return 0', "postil_left=yes"]
+    leave += [
+        'export postil_status="$1"',
+        *after,
+        report,
+        "}",
+        "trap '{ postil_leave $?; } 2>/dev/null' EXIT",
+    ]
+    rows = ["{", *before, report, *leave, "} 2>/dev/null", f"eval {shlex.quote(script)}"]
+    rows += ["{ postil_leave 0; } 2>/dev/null", "exit 0"]
     return [shell, *options, "-c", "\n".join(rows)]
 
 

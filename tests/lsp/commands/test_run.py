@@ -5,6 +5,8 @@ import pytest
 
 from tests.lsp.client import Failure
 from tests.lsp.shop import PLAYBOOK
+from tests.playbooks.runbook import RUNBOOK
+from tests.project import eventually
 
 
 def test_a_run_by_its_lenses(shop, connect):
@@ -82,3 +84,29 @@ def test_a_steps_variables_and_folder_carry_over_and_blanks_are_named(project, c
     assert command["warning"] == "Nothing fills in $NEVER_SET_HERE."
     assert (project.root / "sub/out").read_text() == "yes \n"
     assert not list(project.cache.glob("step-*"))
+
+
+def test_each_block_has_its_lenses_and_a_failure_offers_the_rollback(project, connect):
+    file = project.memory("playbooks/job", RUNBOOK)
+    project.commit()
+    editor = connect()
+    editor.command("run.start", ref="job")
+    lenses = editor.lenses(file)
+    assert lenses[14, "▶ Run step"]["arguments"] == lenses[16, "▶ Run block 1 of 2"]["arguments"]
+    undo = editor.command("run.prepare", **lenses[23, "▶ Run block 2 of 2"]["arguments"][0])
+    assert (undo["prose"], undo["script"]) == ("Only if that fails, undo it:", "echo undo >> trace")
+    editor.command("run.mark", ref="job", step=3, block=1, state="running")
+    assert [title for line, title in editor.lenses(file) if line == 16] == ["● Running…"]
+    failed = editor.command("run.mark", ref="job", step=3, block=1, exit=2)
+    assert failed["message"] == "Step 3, block 1 of 2 failed with exit status 2."
+    assert {(16, "✗ Failed: run again"), (27, "▶ Run optional step")} <= set(editor.lenses(file))
+
+
+def test_a_run_follows_a_rename(project, connect):
+    file = project.memory("playbooks/job", RUNBOOK)
+    editor = connect()
+    editor.command("run.mark", ref="job", step=1, state="done")
+    file.rename(renamed := file.with_name("deploy.md"))
+    eventually(lambda: (0, "Running: 1 of 3 steps (abandon)") in editor.lenses(renamed))
+    assert [each["run"]["id"] for each in editor.command("overview")["runs"]] == ["playbooks/deploy"]
+    assert "Step 1: Prerequisites" in editor.command("run.log", ref="deploy")["text"]
