@@ -32,7 +32,12 @@ FIELDS: dict[str, Field] = {
         Field(
             "id", values.text, "Its name in links and commands. Default: its path in the scope, less `.md`."
         ),
-        Field("title", values.text, "Default: the first heading, else the summary, else the first line."),
+        Field(
+            "title",
+            values.text,
+            "Default: the first heading, else the summary or first line. "
+            "The file's name comes before a section's heading, such as Symptoms.",
+        ),
         Field("summary", values.text, "The gist, in a sentence."),
         _one_of("kind", Kind, "What sort of memory it is. Default: the folder's kind, else `lesson`."),
         _one_of("status", Status, "Recall hides `obsolete`, and ranks `proposed` and `resolved` lower."),
