@@ -18,6 +18,8 @@ export class Curation {
   async forget(given?: Row): Promise<void> {
     const row = given ?? (await this.choose("Forget"));
     if (!row) return;
+    const trash = { label: "Move it to the trash", description: `from ${row.place}` };
+    if (!(await choose(`Forget “${row.label}”`, [trash]))) return;
     const { message } = await this.server.ask("forget", reference(row));
     tell(message, {
       Undo: async () => {

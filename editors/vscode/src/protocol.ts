@@ -161,6 +161,8 @@ export interface Status {
   here: number;
   folder: string | null;
   is_memory: boolean;
+  is_playbook: boolean;
+  is_draft: boolean;
   doubtful: number;
   damaged: number;
   indexing: boolean;

@@ -42,6 +42,9 @@ export function showStatus(server: Server, onMemories: () => void): Disposable {
     if (turn !== latest) return;
     noteProject(status.folder);
     setContext("memoryIsOpen", status.is_memory);
+    setContext("playbookIsOpen", status.is_playbook);
+    setContext("draftIsOpen", status.is_draft);
+    setContext("hasTeams", status.teams.length > 0);
     setContext("fileIsOpen", subject.uri !== undefined);
     sidebar.showCount(status);
     if (overview) {

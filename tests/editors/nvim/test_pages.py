@@ -163,7 +163,9 @@ def test_a_write_names_its_place_first_and_takes_a_scope_and_a_kind(shop, nvim):
     assert "anchors" not in nvim.sees("# Drain the queue", "kind: playbook")
     assert not shop.git("status", "--porcelain")
     nvim.run("write")
-    nvim.until((shop.root / ".postil/playbooks/drain-the-queue.md").exists)
+    nvim.sees("Start a run")
+    nvim.press(":Postil retire")
+    nvim.sees("Changes this memory, in shop (project scope)")
 
 
 def test_a_checkpoint_stays_in_the_open_project(shop, nvim, tmp_path):

@@ -73,6 +73,7 @@ def test_forget_and_undo(editor, shop):
     file = shop.memory("lessons/fax", "# The fax needs paper\n")
     editor.open(".postil/lessons/fax.md")
     editor.command("Postil: Forget")
+    editor.pick("Forget “The fax", "", "from the shop (project scope)")
     notification = editor.notified("to the trash")
     assert not file.exists()
     expect(editor.page.locator(".tab")).to_have_count(0)

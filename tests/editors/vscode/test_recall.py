@@ -140,6 +140,7 @@ def test_a_memorys_text_runs_no_command_and_fetches_nothing(editor, shop):
     assert editor.rows.locator(".codicon-bug:visible").count() == 0
     editor.press("Enter")
     editor.command("Postil: Forget")
+    editor.pick("Forget “Odd", "", "Move it to the trash")
     assert editor.notified("to the trash").locator(".notification-list-item-message a").count() == 0
     assert not [url for url in fetched if "planted" in url]
 

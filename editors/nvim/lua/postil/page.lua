@@ -39,7 +39,8 @@ local function draw(shown, served)
       return action.title
     end, block.actions)
     if #titles > 0 then
-      local chunks = { { " ⏎ ", "PostilKey" }, { table.concat(titles, " │ "), "PostilLens" } }
+      local said = table.concat(titles, " │ ")
+      local chunks = { { " ⏎", "PostilKey" }, { said == "Open" and "" or " " .. said, "PostilLens" } }
       local place = { virt_text = chunks, virt_text_pos = "inline" }
       vim.api.nvim_buf_set_extmark(shown.buffer, namespace, starts[index], #lines[starts[index] + 1], place)
     end

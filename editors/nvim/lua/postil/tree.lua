@@ -64,7 +64,7 @@ function Tree:draw()
   vim.b[self.buffer].postil_folder = self.replies[""].folder
   vim.api.nvim_buf_clear_namespace(self.buffer, namespace, 0, -1)
   for index, row in ipairs(self.rows) do
-    local said = { virt_text = { { row.node.description or "", "PostilBadge" } } }
+    local said = { virt_text = { { row.node.description or "", "PostilBadge" } }, hl_mode = "combine" }
     vim.api.nvim_buf_set_extmark(self.buffer, namespace, index - 1, 0, said)
   end
 end

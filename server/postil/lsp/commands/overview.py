@@ -12,6 +12,7 @@ from postil.lsp.rows import Row
 from postil.lsp.server import server
 from postil.model.errors import BadCall
 from postil.model.escape import one_line, visible
+from postil.model.memory import Kind
 from postil.model.results import Hit, Mark
 from postil.workspace import Workspace
 
@@ -99,6 +100,7 @@ def status(call: Call) -> Row:
     workspaces = server.folders.beside(workspace)
     reply = workspace.recall("*", limit=0, budget=0, record=False)
     drifted = in_doubt(workspaces)
+    opened = server.folders.holding(call.file).drafts.saved_in(call.file) if call.file else []
     return {
         "version": __version__,
         "name": workspace.name,
@@ -106,7 +108,9 @@ def status(call: Call) -> Row:
         "memories": reply.total_matches,
         "suggests": commits.leads_to_history(workspace),
         "here": len(_marks(call)),
-        "is_memory": bool(call.file and server.folders.holding(call.file).drafts.saved_in(call.file)),
+        "is_memory": bool(opened),
+        "is_playbook": any(hit.memory.kind is Kind.PLAYBOOK for hit in opened),
+        "is_draft": any(hit.memory.draft or hit.twin for hit in opened),
         "doubtful": len(drifted),
         "damaged": len(_damaged(workspaces, drifted)),
         "indexing": server.folders.indexing,
