@@ -107,6 +107,7 @@ def test_a_key_is_pinned_by_its_value_wherever_it_stands(project, code):
     [
         ("chart.yaml", "a:\n  {{- if .Values.b }}\n  c: 1\n  {{- end }}\n"),
         ("ci.yml", "run: |\n" + "  make\n" * 20),
+        ("pods.yaml", "kind: Service\n---\nkind: Pod\n"),
         ("package.json", '{\n"a": 1,\n"step:2": 1\n}'),
     ],
 )

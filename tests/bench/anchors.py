@@ -58,9 +58,8 @@ def build(project):
     code = Code(project.root, None)
     random.shuffle(places)
     for number, at in enumerate(places):
-        project.memory(
-            f"note-{number}", f"# Note {number}\n\nMind the rounding.", anchors=[code.pin(at).to_json()]
-        )
+        anchor = code.pin(at, quote="total += row.amount" if number % 2 else None)  # Half are statements.
+        project.memory(f"note-{number}", f"# Note {number}\n\nMind the rounding.", anchors=[anchor.to_json()])
     project.commit()
     return big
 

@@ -161,13 +161,15 @@ def symbol_at(source: Source, line: int) -> Place | None:
     """Return the innermost symbol that holds a line, unless the line is better taken as a passage.
 
     So it is in a template that only looks like YAML or a script, in a long script that YAML holds as
-    one string, and under a key that an anchor cannot spell.
+    one string, under a key that an anchor cannot spell, and at a key that the file has several times.
     """
     if not (around := source.around(line)):
         return None
     language, place = around[-1].language, Place(source.path, around[-1].name)
     node = source.node_at(line, 0, 1) if language.is_data else None
     if node and node.type == "block_scalar" and node.end_point[0] - node.start_point[0] > SHORT_SYMBOL:
+        return None
+    if language.is_data and line == around[-1].symbol.name_line and len(source.named(around[-1].name)) > 1:
         return None
     may_be_template = language.is_data or language.family == "bash" or language.in_markup
     return (

@@ -22,7 +22,7 @@ def alerts(problems: Iterable[Problem], audit: Audit, code: Code, base: Code | N
     ):  # Few files stay parsed.
         finding = code.reviewed(judged.anchor)
         where = _changed_line(finding, code)
-        diff = diff_of(finding.anchor, code, base)
+        diff = masked(finding.diff) if finding.diff else diff_of(finding.anchor, code, base)
         finding = finding._replace(
             diff=diff, code=masked(finding.code) if finding.code and not diff else None
         )
