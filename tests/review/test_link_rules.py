@@ -33,6 +33,7 @@ def vault(tmp_path_factory):
     project.memory("App", "# Upper\n")
     project.memory("one/app", "# Lower\n")
     project.write(".postil/lessons/other.mdx", "# Other\n")
+    project.memory("topic.markdown", "# Dotted\n")
     project.write(".postil/assets/diagram.svg", "<svg/>")
     project.write(".postil/README.md", "# About\n")
     project.write("src/pay.py", "class Money:\n    def split(self):\n        pass\n")
@@ -82,6 +83,7 @@ def read(vault, text):
         ),
         (".postil/playbooks/index.md", ["[a](../playbooks/)", "[[playbooks]]"]),
         (".postil/202401021530 zettel.md", ["[[202401021530]]"]),
+        (".postil/topic.markdown.md", ["[[topic.markdown]]", "[[here | topic.markdown]]"]),
         (".postil/App.md", ["[[App]]"]),
         (".postil/lessons/other.mdx", ["[[other]]", "[a](other.mdx)"]),
         (".postil/README.md", ["[a](../README.md#about)", "[[README]]"]),

@@ -108,3 +108,16 @@ def test_a_server_watches_them(repo):
     eventually(lambda: count("walrus") == 3)
     (repo.root / API).rename(repo.root.parent / "gone")
     eventually(lambda: count("walrus") == 2)
+
+
+def test_a_new_memory_goes_to_the_package_that_holds_its_code(repo):
+    workspace = repo.open()
+    saved = workspace.remember("Round down", anchors=[f"{API}/pay.py#pay"])
+    assert (saved.memory.path, saved.drift) == (f"{API}/.postil/lessons/round-down.md", "intact")
+    assert "at: pay.py#pay" in (repo.root / saved.memory.path).read_text()
+    assert workspace.remember("Both", anchors=[f"{API}/pay.py", "pay.py"]).memory.path.startswith(".postil/")
+    workspace.teams.promote(saved.memory.id, "private")
+    assert (workspace.get(saved.memory.id).anchors, workspace.show(saved.memory.id).drift) == (
+        saved.memory.anchors,
+        "intact",
+    )

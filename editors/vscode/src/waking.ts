@@ -14,7 +14,8 @@ export function wakeWhenNeeded(server: Server, { workspaceState }: ExtensionCont
     if (server.state !== "idle") return;
     const folders = workspace.workspaceFolders ?? [];
     const needed =
-      workspaceState.get<boolean>("hasMemories") ?? folders.some(({ uri }) => hasStore(uri.fsPath));
+      workspaceState.get<boolean>("hasMemories") ??
+      [...folders.map(({ uri }) => uri.fsPath), ...besideOpenFiles()].some(hasStore);
     if (needed) void attempt(() => server.start());
   };
   wake();
@@ -31,6 +32,13 @@ export function wakeWhenNeeded(server: Server, { workspaceState }: ExtensionCont
 /** The server has found memories. They may all be private ones, which leave no trace in the folder. */
 export function noteMemories({ workspaceState }: ExtensionContext): void {
   if (!workspaceState.get("hasMemories")) void workspaceState.update("hasMemories", true);
+}
+
+/** In a monorepo, only the packages may have memories. */
+function besideOpenFiles(): string[] {
+  return workspace.textDocuments
+    .filter(({ uri }) => uri.scheme === "file" && workspace.getWorkspaceFolder(uri))
+    .map(({ uri }) => dirname(uri.fsPath));
 }
 
 /** The open folder may be one package of a repository whose memories are at its root. */

@@ -15,6 +15,7 @@ from postil.markdown.front_matter import read_header
 from postil.markdown.parse import read_fields
 from postil.model.anchor import Anchor
 from postil.model.errors import BadCall, Denied, Duplicate, NotFound, Refused
+from postil.model.file_paths import from_package
 from postil.model.memory import Kind, Memory, Scope, Sensitivity
 from postil.search.schema import Facet
 from postil.store import file_names, templates, writes
@@ -136,8 +137,18 @@ class Author:
             "sensitivity": self._scopes.usual_sensitivity,
         }
         given = usual | {"author": self._person()} | given | self._resolved(given, None, scope, unsaved)
+        package = self._package(given.get("anchors") or ()) if scope is Scope.PROJECT else ""
+        if package:
+            given["anchors"] = [each._replace(at=from_package(package, each.at)) for each in given["anchors"]]
         data = templates.fill(kind, self._scopes.root, text, given, outline=outline)
-        return self._scopes.writable(scope), data
+        folder = self._scopes.writable(scope)
+        return self._scopes.of_package(package) or folder, data
+
+    def _package(self, anchors: Collection[Anchor]) -> str:
+        """Return the innermost package that has memories of its own and holds all the anchors, if one does."""
+        known = self._scopes.packages.find() if anchors and self._scopes.packages else {}
+        holding = (each for each in known if all(anchor.path.startswith(f"{each}/") for anchor in anchors))
+        return max(holding, key=len, default="")
 
     def update(
         self, memory: Memory, changes: Changes, body: str | None = None, revision: str | None = None

@@ -28,7 +28,7 @@ _UNSAFE = {
 def rough_name(path: str) -> str:
     """Return what a link's target has in common with the name of whatever it can lead to."""
     name = re.sub(r"(?:\.html|(?::\d+)+(?:-\d+)?)$", "", path.rstrip("/\\"))
-    return names.letters(names.file_name(name).partition("#")[0].rpartition(":")[2])
+    return names.letters(names.file_name(without_suffix(name)).partition("#")[0].rpartition(":")[2])
 
 
 def rough_names(file: str, memories: Iterable[Memory] = ()) -> set[str]:

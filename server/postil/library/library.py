@@ -175,7 +175,8 @@ class Library:
 
     def look_again(self, folder: Folder) -> None:
         """Catch up with a folder now, where a server would wait for its watcher to tell of another's write."""
-        if self.live and (index := self._indexes.get(folder.identity)) and index.whole and not index.busy:
+        shelf = folder if folder.identity in self._indexes else self.scopes.packages or folder
+        if self.live and (index := self._indexes.get(shelf.identity)) and index.whole and not index.busy:
             index.sync()
 
     def sync_git(self) -> bool:

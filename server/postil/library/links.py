@@ -82,6 +82,7 @@ class Resolver:
             or self._by_path(link, origin)
             or self._by_slug(link, origin)
             or _dead_second_half(link)
+            or (Target(link, Way.UNKNOWN) if re.match(r"#[\w^]", link.label) else None)
         )
 
     def _by_name(self, link: Link, origin: Memory, text: str = "") -> Target | None:
@@ -178,12 +179,11 @@ class Resolver:
 
 def _swapped(link: Link) -> Link | None:
     """Read `[[label|target#heading]]`, if the second half could be a file's name."""
-    target, mark, heading = link.label.partition("#")
-    if link.heading or not re.fullmatch(r"\w[\w./:-]*", target):
+    typed, mark, heading = link.label.partition("#")
+    if link.heading or not re.fullmatch(r"\w[\w./:-]*", target := typed.strip()):
         return None
-    return Link(
-        target, link.label_start, Form.WIKI, heading, link.label_start + len(target + mark), link.extent
-    )
+    start, after = link.label_start + typed.index(target), link.label_start + len(typed + mark)
+    return Link(target, start, Form.WIKI, heading, after, link.extent)
 
 
 def _dead_second_half(link: Link) -> Target | None:
@@ -192,7 +192,7 @@ def _dead_second_half(link: Link) -> Target | None:
     if swapped and "://" in swapped.target:
         return Target(swapped, Way.UNKNOWN)
     return (
-        Target(swapped) if swapped and re.fullmatch(r"(?:[a-z_][\w-]*\.){2,}[\w-]+", swapped.target) else None
+        Target(swapped) if swapped and re.fullmatch(r"(?:[a-z_][\w-]*\.)+[\w-]{3,}", swapped.target) else None
     )
 
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from postil.markdown import names
 from postil.model.errors import NotFound, Refused
-from postil.model.file_paths import is_markdown
+from postil.model.file_paths import is_markdown, without_suffix
 from postil.model.memory import Memory, Scope, Sensitivity
 from postil.sources.formats import ADR, record_name, record_number, series
 
@@ -50,10 +50,13 @@ class Name:
         self._ending = "/" + names.folded_path(self.id).removeprefix("./")
         self.file_name = self._ending.rpartition("/")[2]
         self._root = root
+        # `notes.markdown` may also be `notes.markdown.md`.
+        self._endings = (self._ending, self._ending + self.id[len(without_suffix(self.id)) :].lower())
+        self.file_names = {each.rpartition("/")[2] for each in self._endings}
 
     @property
     def keys(self) -> set[str]:
-        return {self.id, self.file_name} | _record_keys(self.id)
+        return {self.id, *self.file_names} | _record_keys(self.id)
 
     def among(self, memories: Iterable[Memory]) -> list[Memory]:
         """Return the memories of this name: by id if any, else by whole path, else by the end of the path."""
@@ -66,7 +69,7 @@ class Name:
         places = self.places() if memories and is_markdown(self.id) else ()
         by_path = [each for each in memories if each.file in places]
         return by_path or [
-            each for each in memories if f"/{names.folded_path(each.path)}".endswith(self._ending)
+            each for each in memories if f"/{names.folded_path(each.path)}".endswith(self._endings)
         ]
 
     def places(self) -> set[str]:

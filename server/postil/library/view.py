@@ -55,7 +55,9 @@ class View:
         """Return every memory that these names might mean."""
         by_id = conditions.has(Facet.ID, {name.id for name in names})
         return self.finder.select(
-            conditions.either([by_id, conditions.has(Facet.NAME, {n.file_name for n in names})])
+            conditions.either(
+                [by_id, conditions.has(Facet.NAME, {each for n in names for each in n.file_names})]
+            )
         )
 
     def with_records(self, names: Sequence[Name], origins: Iterable[Memory]) -> list[Memory]:

@@ -18,7 +18,7 @@ _ATTRIBUTE = r"<(?:a|img|video|audio|source)\s[^<>]{0,400}?(?<![\w:-])(?:href|sr
 _HTML = rf"""{_ATTRIBUTE}(["']){_ELSEWHERE}([^"'<>\n]{{1,600}})\1"""
 _REFERENCE = r"(?<![\[\\])\[([^\[\]\n]{1,300})\](?:\[([^\[\]\n]{0,300})\])?(?![(:\]])"
 _SIGNS = (("[[", WIKI), ("](", _INLINE), ("]:", _DEFINITION), ("href=", _HTML), ("src=", _HTML))
-_LONGEST_LABEL = 500
+_LONGEST_LABEL, _MOST_BRACKETS = 500, 12
 
 
 def links(text: str, start: int = 0) -> list[Link]:
@@ -87,12 +87,15 @@ def _inline(text: str, masked: str) -> Iterator[Link]:
 
 def _opening(masked: str, closing: int) -> int | None:
     """Find the `[` that the `]` at `closing` closes, within its paragraph."""
-    depth, least = 0, max(0, closing - _LONGEST_LABEL)
-    least = max(least, masked.rfind("\n\n", least, closing))
-    for found in reversed([*re.compile(r"(?<!\\)[\[\]]").finditer(masked, least, closing + 1)]):
-        depth += 1 if found[0] == "]" else -1
+    least = max(0, closing - _LONGEST_LABEL)
+    least, depth, at = max(least, masked.rfind("\n\n", least, closing)), 0, closing
+    for _ in range(_MOST_BRACKETS):
+        if masked[at - 1 : at] != "\\":
+            depth += 1 if masked[at] == "]" else -1
         if depth <= 0:
-            return found.start() if depth == 0 and masked[closing - 1] != "\\" else None
+            return at if at < closing else None
+        if (at := max(masked.rfind("[", least, at), masked.rfind("]", least, at))) < 0:
+            break
     return None
 
 

@@ -3,6 +3,7 @@
 import re
 
 from postil.markdown import prose
+from postil.model.file_paths import without_suffix
 
 _SECTIONS = frozenset(
     """symptom symptoms context background summary overview introduction description problem issue cause impact
@@ -18,7 +19,7 @@ def implied(body: str, summary: str | None, file_name: str) -> str:
     headings = prose.headings(body)
     first, spaced = next(headings, None), spaced_name(file_name)
     if first is None:
-        return spaced or prose.first_line(summary or body) or file_name.removesuffix(".md")
+        return spaced or prose.first_line(summary or body) or without_suffix(file_name)
     is_section = first.text.casefold().strip(" :*?") in _SECTIONS
     if spaced and first.level > 1 and not is_section:
         is_section = bool(body[: first.start].strip()) or any(each.level <= first.level for each in headings)

@@ -42,8 +42,8 @@ class Link(NamedTuple):
     @property
     def names(self) -> tuple[str, ...]:
         """What it may call its target. Some wikis put that after the `|`."""
-        may_be_swapped = self.form is Form.WIKI and self.label and " " not in self.label
-        return (self.target, self.label.partition("#")[0]) if may_be_swapped else (self.target,)
+        may_be_swapped = self.form is Form.WIKI and self.label and " " not in self.label.strip()
+        return (self.target, self.label.partition("#")[0].strip()) if may_be_swapped else (self.target,)
 
 
 class Way(StrEnum):

@@ -96,7 +96,9 @@ class Checker:
             self._library.caller.require_writer(memory.scope)
             folder, name = self._scopes.locate(memory)
             code = self._library.code
-            result = writes.rewrite(self._scopes.home, folder, name, lambda old: resolved(old, code) or old)
+            result = writes.rewrite(
+                self._scopes.home, folder, name, lambda old: resolved(old, code, memory.path) or old
+            )
             self._library.saved([result.file])
             if not result.conflicted:
                 yield Change(

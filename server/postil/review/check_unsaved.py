@@ -61,7 +61,7 @@ class UnsavedCheck:
         code, data = self._library.code, text.encode(errors="replace")
         buffer = self._buffer(file, text)
         if buffer and buffer.conflicted:
-            text = (data := resolved(data, code) or data).decode()
+            text = (data := resolved(data, code, buffer.path) or data).decode()
             buffer = self._buffer(file, text)
         if buffer:
             catalog = self._library.ask(lambda view: self._catalog(view, buffer))

@@ -48,7 +48,7 @@ def anchor_edits(memory: Memory, replacements: Mapping[Anchor, Anchor]) -> dict[
     return {"anchors": tuple(dict.fromkeys(anchors))} if anchors != memory.anchors else {}
 
 
-def resolved(data: bytes, code: Code) -> bytes | None:
+def resolved(data: bytes, code: Code, path: str) -> bytes | None:
     """A file without its merge conflict, if the sides differ in pins and `verified` alone.
 
     Each anchor keeps the side's pin that fits the merged code. If neither does, it shows as changed.
@@ -57,7 +57,9 @@ def resolved(data: bytes, code: Code) -> bytes | None:
     if decoded.lossy or not (texts := _sides(decoded.text)):
         return None
     files = [decoded.encode(each) for each in texts]
-    ours, theirs = sorted(map(parse, files), key=lambda side: side.verified or _NEVER, reverse=True)
+    ours, theirs = sorted(
+        (parse(each, path=path) for each in files), key=lambda side: side.verified or _NEVER, reverse=True
+    )
     if len(ours.anchors) != len(theirs.anchors):
         return None
     anchors = []
@@ -68,7 +70,9 @@ def resolved(data: bytes, code: Code) -> bytes | None:
     # The later date stands only for the pins that it was set with.
     dated = ours if tuple(anchors) == ours.anchors else theirs
     try:
-        first, second = (edit(each, {"anchors": anchors, "verified": dated.verified}) for each in files)
+        first, second = (
+            edit(each, {"anchors": anchors, "verified": dated.verified}, path=path) for each in files
+        )
     except Refused:
         return None
     return first if _essence(first) == _essence(second) else None

@@ -7,6 +7,7 @@ from postil.library.references import is_twin
 from postil.library.view import View
 from postil.markdown import links
 from postil.markdown.credentials import find_credentials
+from postil.markdown.edit import edit
 from postil.markdown.encoding import decode, unix_lines
 from postil.model.errors import Refused
 from postil.model.escape import command, one_line
@@ -40,6 +41,8 @@ class Promoter:
         folder, self._name = library.scopes.locate(found)
         self._data = writes.read(folder, self._name)
         self.memory = folder.parse(self._name, self._data)
+        if self.memory.package and self.memory.anchors:  # Outside its package, anchors start at the root.
+            self._data = edit(self._data, {"anchors": self.memory.anchors})
         self._states_id = folder.parse(f"another-{self._name}", self._data).id == self.memory.id
         if cause := self._objection():
             raise Refused(f"Not promoted: {cause}")

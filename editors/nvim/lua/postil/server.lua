@@ -31,6 +31,8 @@ end
 
 local function has_memories(buffer)
   local root = vim.fs.root(buffer, ".git") or vim.fs.root(buffer, ".postil") or vim.fn.getcwd()
+  local nearest = vim.fs.root(buffer, ".postil") -- In a monorepo, only the packages may have one.
+  root = nearest and vim.startswith(nearest, root) and nearest or root
   return root ~= vim.uv.os_homedir()
     and vim.iter(SIGNS):any(function(sign)
       return vim.uv.fs_stat(vim.fs.joinpath(root, sign)) ~= nil
