@@ -13,6 +13,7 @@ from postil.markdown import hugo, prose
 from postil.markdown.edit import edit, typed
 from postil.markdown.front_matter import read_header
 from postil.markdown.parse import read_fields
+from postil.model import values
 from postil.model.anchor import Anchor
 from postil.model.errors import BadCall, Denied, Duplicate, NotFound, Refused
 from postil.model.file_paths import from_package
@@ -137,9 +138,9 @@ class Author:
             "sensitivity": self._scopes.usual_sensitivity,
         }
         given = usual | {"author": self._person()} | given | self._resolved(given, None, scope, unsaved)
-        package = self._package(given.get("anchors") or ()) if scope is Scope.PROJECT else ""
-        if package:
-            given["anchors"] = [each._replace(at=from_package(package, each.at)) for each in given["anchors"]]
+        anchors = values.anchors(given.get("anchors"))
+        if package := self._package(anchors) if scope is Scope.PROJECT else "":
+            given["anchors"] = [each._replace(at=from_package(package, each.at)) for each in anchors]
         data = templates.fill(kind, self._scopes.root, text, given, outline=outline)
         folder = self._scopes.writable(scope)
         return self._scopes.of_package(package) or folder, data
