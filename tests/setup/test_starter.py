@@ -59,7 +59,7 @@ def test_init_does_not_follow_a_link_out(project, tmp_path):
 def test_init_asks_on_a_terminal(project):
     project.commit()
     ours, theirs = os.openpty()
-    os.write(ours, b"y\n@a\nn\n")
+    os.write(ours, b"y\n@a\nn\ngithub\n")
     subprocess.run([*POSTIL, "init"], cwd=project.root, stdin=theirs, stdout=theirs, check=True)
     os.close(ours)
     os.close(theirs)
