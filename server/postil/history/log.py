@@ -8,8 +8,8 @@ from postil.markdown.credentials import masked
 from postil.markdown.encoding import unix_lines
 from postil.model.commits import Commit
 from postil.model.errors import Refused
+from postil.model.file_paths import is_postils
 from postil.store.git import Git
-from postil.store.scopes import FOLDER
 
 SWEEP = 25
 """A commit that changes more files than this is about none of them."""
@@ -62,7 +62,7 @@ def _commit(head: list[str], paths: list[str]) -> tuple[Commit, bool]:
     # A credential that straddles the cut must still be recognised.
     message = masked(_TRAILER.sub("", unix_lines(message[: 2 * _MESSAGE])))[:_MESSAGE].strip()
     title, _, body = message.partition("\n")
-    code = [each for each in paths if not each.startswith(f"{FOLDER}/")]
+    code = [each for each in paths if not is_postils(each)]
     is_bare = bool(paths) and not code  # The memories that it changed speak for themselves.
     if " " in parents and title.startswith("Merge"):
         # A forge puts the pull request's title on the next line, and the merged commits say the same.
