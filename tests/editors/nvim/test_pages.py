@@ -56,7 +56,7 @@ def test_the_picker_offers_filters_looks_back_and_lengthens(shop, start):
     nvim.press("de<Tab>")
     assert "Walrus" not in nvim.sees("› kind:decision", "# Retry three times")
     nvim.press("as-of:2020-06-01")
-    assert "three times  " not in nvim.sees("# Retry for ever", "Replaced by")
+    assert "│ Retry three times" not in nvim.sees("# Retry for ever", "Replaced by")
     nvim.press("<C-u>walrus")
     nvim.sees("30 of 35")
     nvim.press("<Up>")
