@@ -131,7 +131,8 @@ export class Server {
       tell(offer.message, { Propose: () => commands.executeCommand("postil.client.propose", offer) });
     });
     client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
-      void (type === MessageType.Error ? complain : type === MessageType.Warning ? warn : tell)(message);
+      if (type === MessageType.Error) void complain(message);
+      else (type === MessageType.Warning ? warn : tell)(message);
     });
     await client.start().catch(() => {
       lost(unstarted);
