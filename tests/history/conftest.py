@@ -1,26 +1,8 @@
 import pytest
 
-PROXY = """\
-def forward(request):
-    headers = pick(request, ["Range", "Accept"])
-    return send(request.url, headers)
-"""
-REASON = """proxy: stop forwarding the user agent
-
-Some hosts refuse browsers that they do not know, because they take them for
-scrapers. The proxy must therefore never pass that header on, otherwise images fail.
-
-Signed-off-by: Someone <someone@example.com>
-"""
+from tests.history.proxy import commit_fix
 
 
 @pytest.fixture
 def fix(project):
-    """The hash of a fix with a reason, among a few commits without one."""
-    project.write("web/proxy.py", PROXY.replace('"Accept"', '"Accept", "User-Agent"'))
-    project.commit("Add the media proxy", "2026-01-01T10:00:00Z")
-    project.write("web/proxy.py", PROXY)
-    fix = project.commit(REASON, "2026-03-01T09:12:00Z")
-    project.write("feeds.py", "def parse(text):\n    return text.split()\n")
-    project.commit("Parse feeds", "2026-04-01T10:00:00Z")
-    return fix
+    return commit_fix(project)

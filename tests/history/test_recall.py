@@ -9,9 +9,8 @@ from postil.history import catching_up, indexer
 from postil.model.caller import Caller, Trust
 from postil.model.errors import BadCall, Denied, Refused
 from postil.store.git import Git
+from tests.history.proxy import QUESTION
 from tests.project import Project, eventually
-
-QUESTION = "why is the user agent not forwarded"
 
 
 def found(project, query=QUESTION, **options):

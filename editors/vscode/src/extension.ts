@@ -35,6 +35,8 @@ export function activate(context: ExtensionContext): void {
   const standup = new ServedPage(server, page("postil.standup"), "standup");
   const versions = new ServedPage(server, page("postil.versions"), "versions");
   const runLog = new ServedPage(server, page("postil.runLog"), "run.log");
+  const commit = new ServedPage(server, page("postil.commit"), "commit");
+  const suggestions = new ServedPage(server, page("postil.suggest"), "suggest");
   const review = new Review(server, page());
   const tidy = new Tidy(server, page());
   const curation = new Curation(server, picker);
@@ -43,11 +45,19 @@ export function activate(context: ExtensionContext): void {
   const handlers: Record<string, (given: never) => unknown> = {
     recall: (search?: Search) => recall.search(search),
     recallHere: () => recall.here(),
+    why: () => recall.why(),
+    keep: () => recall.keep(),
+    commit: (given: Commands["commit"][0]) => commit.open(given),
+    suggest: (place?: Place) => suggestions.open(place ?? currentFile()),
     seenBefore: () => recall.seenBefore(),
     seenInTerminal: () => recall.seenInTerminal(),
     browse: async () => {
-      if (!(await server.ask("status", currentFile())).memories) {
-        tell("There is no memory here yet.", { "Remember This": () => remember(server) });
+      const { memories, suggests } = await server.ask("status", currentFile());
+      if (!memories) {
+        tell("There is no memory here yet.", {
+          ...(suggests && { "Suggest from History": () => suggestions.open(currentFile()) }),
+          "Remember This": () => remember(server),
+        });
         return;
       }
       await commands.executeCommand("setContext", "postil.hasMemories", true);
@@ -116,7 +126,7 @@ export function activate(context: ExtensionContext): void {
       invite(context);
     }),
     followCursor(),
-    ...[resume, standup, versions, runLog].map((each) => each.register()),
+    ...[resume, standup, versions, runLog, commit, suggestions].map((each) => each.register()),
     offerMcpServer(context.extensionPath),
     wakeWhenNeeded(server, context),
   );

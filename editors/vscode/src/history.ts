@@ -1,6 +1,6 @@
 /** Git's history: why a line is there, commits in the picker, and keeping one as a memory. */
 
-import { commands, type QuickPickItem, QuickPickItemKind, ThemeIcon } from "vscode";
+import { commands, type QuickPickItem, ThemeIcon } from "vscode";
 import { inert } from "./messages";
 import type { Action, CommitRow, Found } from "./protocol";
 
@@ -24,7 +24,6 @@ export function historyItems({ history = [], suggests }: Found, keeps: boolean):
     buttons: [KEEP],
     alwaysShow: true,
   }));
-  if (items.length) items.unshift({ label: "From git's history", kind: QuickPickItemKind.Separator });
   if (suggests)
     items.push({
       action: { title: "", command: "postil.client.suggest", arguments: [suggests] },

@@ -2,11 +2,12 @@
 
 import { ViewColumn, window, workspace } from "vscode";
 import { openMemory } from "./editor";
+import { keeping, run } from "./history";
 import { attempt, inert, reason, Reported } from "./messages";
 import { type Page, rendered } from "./page";
 import { currentFile } from "./place";
 import { showSteadily } from "./prompts";
-import { type Found, reference, type Row, type Search } from "./protocol";
+import { type Action, type Found, reference, type Row, type Search } from "./protocol";
 import { acts, type Item, itemsOf, note, tally } from "./results";
 import type { Server } from "./server";
 
@@ -56,7 +57,7 @@ export class Picker {
         const asked = query.trim() ? { query } : (first ?? { query: "*" });
         let items: Item[];
         try {
-          const question = { ...place, ...filter, ...asked };
+          const question = { ...place, commits: false, ...filter, ...asked };
           const fold = limit === LIMIT;
           found = await this.server.ask("recall", { ...question, limit, budget: 0, offers: true, fold });
           items = itemsOf(found, question);
@@ -99,13 +100,15 @@ export class Picker {
     list.onDidChangeActive(([item]) => {
       clearTimeout(timer);
       const current = () => open && list.activeItems[0] === item;
-      timer = setTimeout(() => void this.showPreview(item?.row, list.items, current), PREVIEW_DELAY_MS);
+      timer = setTimeout(() => void this.showPreview(item, list.items, current), PREVIEW_DELAY_MS);
     });
-    list.onDidTriggerItemButton(({ item: { row } }) => {
+    list.onDidTriggerItemButton(({ item: { row, commit } }) => {
       list.hide();
       this.preview.dispose();
-      void attempt(() => row && openMemory(this.server, row, { viewColumn: ViewColumn.Beside }));
+      if (commit) void attempt(() => run(keeping(commit)));
+      else void attempt(() => row && openMemory(this.server, row, { viewColumn: ViewColumn.Beside }));
     });
+    let action: Action | undefined;
     const chosen = await new Promise<Row | undefined>((resolve) => {
       list.onDidAccept(async () => {
         // Enter may come before the results for what was typed.
@@ -113,7 +116,10 @@ export class Picker {
         await searching;
         const [item] = list.items === before ? list.selectedItems : list.items.filter(acts);
         if (item?.row) resolve(item.row);
-        else if (item?.more) await lengthen(list.items.indexOf(item));
+        else if (item?.action) {
+          action = item.action;
+          resolve(undefined);
+        } else if (item?.more) await lengthen(list.items.indexOf(item));
         else if (item?.query) {
           list.value = item.query;
           retyped();
@@ -127,22 +133,24 @@ export class Picker {
     });
     open = false;
     for (const each of [changes, list, this.preview]) each.dispose();
+    if (action) await run(action);
     return chosen;
   }
 
   private async showPreview(
-    row: Row | undefined,
+    item: Item | undefined,
     items: readonly Item[],
     current: () => boolean,
   ): Promise<void> {
     if (!current() || !workspace.getConfiguration("postil").get<boolean>("preview")) return;
-    if (!row && !this.preview.isOpen) return;
+    const { row, commit } = item ?? {};
+    if (!row && !commit && !this.preview.isOpen) return;
     const html = row
       ? await this.server.ask("show", reference(row)).then(
           ({ markdown }) => rendered(markdown),
           () => "",
         )
-      : "";
+      : rendered(commit?.markdown ?? "");
     if (!current()) return;
     const lines = items.length + items.filter(({ detail }) => detail).length;
     const page = `<div class="preview"><div class="picker" data-lines="${lines}"></div>${html}</div>`;

@@ -72,6 +72,24 @@ export interface Search extends Place {
   kind?: string;
   raw?: boolean;
   here?: boolean;
+  /** With `here`: add the commits that changed those lines. */
+  why?: boolean;
+  /** Commits alone. */
+  history?: boolean;
+  /** False leaves commits out. */
+  commits?: boolean;
+}
+
+export interface CommitReference {
+  commit: string;
+  folder: string | null;
+}
+
+export interface CommitRow extends CommitReference {
+  label: string;
+  badges: string[];
+  excerpt: string;
+  markdown: string;
 }
 
 export interface Found {
@@ -79,6 +97,9 @@ export interface Found {
   total_matches: number;
   problems: { path: string; message: string }[];
   indexing?: boolean;
+  history?: CommitRow[];
+  /** The workspace, if it has no memory yet and its history may give some. */
+  suggests?: Place;
   /** What to say above the rows. */
   notice?: string;
   /** How many memories that only share words with an error were left out. */
@@ -161,6 +182,7 @@ export interface Status {
   here: number;
   folder: string | null;
   is_memory: boolean;
+  suggests: boolean;
   is_playbook: boolean;
   is_draft: boolean;
   doubtful: number;
@@ -184,6 +206,8 @@ export interface Commands {
   resume: [Place & { checkpoints?: number }, Served];
   standup: [Place & { span?: string }, Served];
   versions: [Reference, Served];
+  commit: [CommitReference, Served];
+  suggest: [Place, Served];
   browse: [Below, { nodes: TreeNode[]; omitted: number; more: Below | null }];
   destination: [(Place & Fields) | Reference, Destination];
   template: [((Place & Fields) | Reference) & { title: string }, Unwritten];

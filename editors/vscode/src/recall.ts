@@ -29,6 +29,19 @@ export class Recall {
     return this.offer({ title: "Recall for This Code", first: {}, filter: { ...cursor(), here: true } });
   }
 
+  why(): Promise<void> {
+    return this.offer({
+      title: "Why Is This Here?",
+      first: {},
+      filter: { ...cursor(), here: true, why: true },
+    });
+  }
+
+  /** Choosing a commit saves it. */
+  keep(): Promise<void> {
+    return this.offer({ title: "Keep as Memory", filter: { history: true } });
+  }
+
   async seenBefore(): Promise<void> {
     await this.explain(selectedText() || problemAtCursor());
   }
@@ -52,7 +65,7 @@ export class Recall {
 
   private async offer(offer: Offer): Promise<void> {
     const viewColumn = window.tabGroups.activeTabGroup.viewColumn;
-    const row = await this.picker.choose(offer);
+    const row = await this.picker.choose({ ...offer, filter: { commits: true, ...offer.filter } });
     if (row) await openMemory(this.server, row, { viewColumn });
   }
 }

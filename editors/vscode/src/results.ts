@@ -1,6 +1,7 @@
 /** A search's answer as the picker's rows. */
 
-import { type QuickPickItem, ThemeIcon } from "vscode";
+import { ThemeIcon } from "vscode";
+import { type HistoryItem, historyItems } from "./history";
 import { badges, icon } from "./looks";
 import { count, inert } from "./messages";
 import type { Found, Row, Search } from "./protocol";
@@ -8,7 +9,7 @@ import type { Found, Row, Search } from "./protocol";
 const ONCE_SOLVED = "Once you have solved it, use Postil: Remember This";
 const BESIDE = { iconPath: new ThemeIcon("split-horizontal"), tooltip: "Open to the Side" };
 
-export interface Item extends QuickPickItem {
+export interface Item extends HistoryItem {
   row?: Row;
   /** Choosing it puts this in the input. */
   query?: string;
@@ -30,6 +31,7 @@ export function itemsOf(found: Found, asked: Search): Item[] {
     const others = count(found.folded, "memory that only shares words", "memories that only share words");
     items.push({ ...note("chevron-right", `Show ${others}`), more: true });
   }
+  items.push(...historyItems(found, asked.history ?? false));
   if (found.notice) items.unshift(note("info", found.notice, asked.raw ? ONCE_SOLVED : undefined));
   if (found.indexing) items.push(note("sync~spin", "Still indexing: more may come"));
   else if (!items.length && !offers.length) items.push(note("info", nothingFound(asked)));
@@ -37,8 +39,8 @@ export function itemsOf(found: Found, asked: Search): Item[] {
 }
 
 /** Whether choosing it does anything. */
-export function acts({ row, query, more }: Item): boolean {
-  return Boolean(row ?? query ?? more);
+export function acts({ row, query, more, action }: Item): boolean {
+  return Boolean(row ?? query ?? more ?? action);
 }
 
 function memoryItem(row: Row): Item {

@@ -8,7 +8,7 @@ import type { Server } from "./server";
 
 const SETTLE_MS = 300;
 
-export class ServedPage<Name extends "resume" | "standup" | "versions" | "run.log"> {
+export class ServedPage<Name extends "resume" | "standup" | "versions" | "run.log" | "commit" | "suggest"> {
   private argument?: Commands[Name][0];
   private shown = "";
   private timer?: NodeJS.Timeout;

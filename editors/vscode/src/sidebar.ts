@@ -18,10 +18,14 @@ export class Sidebar {
   private readonly trees: Record<(typeof LISTS)[number], Tree>;
   private listed: string[] = [];
 
+  /** It has no rows, only its words of welcome. */
+  private readonly start: Tree;
+
   constructor(
     server: Server,
     private readonly refresh: () => void,
   ) {
+    this.start = new Tree(server, "start");
     this.trees = Object.fromEntries(LISTS.map((name) => [name, new Tree(server, name)])) as typeof this.trees;
     for (const { view } of Object.values(this.trees)) view.onDidChangeVisibility(refresh);
   }
@@ -78,6 +82,7 @@ export class Sidebar {
   }
 
   dispose(): void {
+    this.start.dispose();
     for (const tree of Object.values(this.trees)) tree.dispose();
   }
 }

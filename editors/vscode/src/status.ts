@@ -41,6 +41,7 @@ export function showStatus(server: Server, onMemories: () => void): Disposable {
     ]);
     if (turn !== latest) return;
     noteProject(status.folder);
+    setContext("suggests", status.suggests);
     setContext("memoryIsOpen", status.is_memory);
     setContext("playbookIsOpen", status.is_playbook);
     setContext("draftIsOpen", status.is_draft);

@@ -29,7 +29,7 @@ def additions(workspace: Workspace, commit: Commit) -> Row:
 
 
 def leads_to_history(workspace: Workspace) -> bool:
-    """Say whether a workspace has no memory of its own yet, but a history to make some from."""
+    """Say whether a workspace has no memory yet, but a history to make some from."""
     if not workspace.history.is_available:
         return False
     return not workspace.recall("*", scope="project", limit=0, budget=0, record=False).total_matches

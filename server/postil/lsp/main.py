@@ -16,7 +16,7 @@ from postil.lsp.server import server
 
 _FEATURES = (
     *("sync", "hover", "lenses", "actions", "completion", "navigation", "outline"),
-    *("file_renames", "commands.skeleton", "commands.tidy", "commands.teams"),
+    *("file_renames", "commands.skeleton", "commands.tidy", "commands.history", "commands.teams"),
     *("commands.recall", "commands.overview", "commands.write", "commands.review", "commands.run"),
     *("commands.resume", "commands.standup", "commands.browse", "commands.plans", "commands.destination"),
 )

@@ -44,6 +44,14 @@ local COMMANDS = {
   recall = recall.recall,
   here = recall.here,
   seen = recall.seen,
+  why = recall.why,
+  keep = recall.keep,
+  suggest = function(call)
+    page.suggest({
+      uri = call.place.uri,
+      path = call.text ~= "" and vim.fn.fnamemodify(call.text, ":p") or nil,
+    })
+  end,
   resume = function(call)
     page.resume({ uri = call.place.uri })
   end,
@@ -119,7 +127,7 @@ local COMMANDS = {
 --- Completion must answer at once, so it asks only a server that is already up.
 local function recalled(search)
   local client = server.client()
-  search = vim.tbl_extend("force", search, { uri = server.here().uri, budget = 0 })
+  search = vim.tbl_extend("force", search, { uri = server.here().uri, budget = 0, commits = false })
   local params = { command = "postil.recall", arguments = { search } }
   local reply = client
     and client.initialized

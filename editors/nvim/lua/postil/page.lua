@@ -4,8 +4,14 @@ local ui = require("postil.ui")
 
 local M = {}
 
-local OPENS_A_FILE =
-  { "postil.open", "postil.layer", "postil.client.replace", "postil.client.plan", "postil.client.run" }
+local OPENS_A_FILE = {
+  "postil.open",
+  "postil.keep.edit",
+  "postil.layer",
+  "postil.client.replace",
+  "postil.client.plan",
+  "postil.client.run",
+}
 local namespace = vim.api.nvim_create_namespace("postil.page")
 
 --- The one page on show.
@@ -132,6 +138,14 @@ end
 
 function M.versions(row)
   show("versions", server.target(row))
+end
+
+function M.commit(argument)
+  show("commit", argument)
+end
+
+function M.suggest(argument)
+  show("suggest", argument)
 end
 
 function M.run_log(row)

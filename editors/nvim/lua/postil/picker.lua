@@ -1,4 +1,5 @@
 -- The floating picker: a prompt, results that follow each keystroke, and a preview.
+local history = require("postil.history")
 local server = require("postil.server")
 local ui = require("postil.ui")
 
@@ -6,7 +7,8 @@ local M = {}
 
 local LIMIT = 30
 local SIDE_BY_SIDE = 100 -- Columns from which the preview stands beside the results.
-local WARNINGS = { ["code changed"] = true, ["code missing"] = true, ["merge conflict"] = true }
+local WARNINGS =
+  { ["code changed"] = true, ["code missing"] = true, ["merge conflict"] = true, reverted = true }
 local namespace = vim.api.nvim_create_namespace("postil.picker")
 
 ---@class postil.Picking
@@ -105,14 +107,14 @@ function Picker:move(by)
     end
   end
   if not row or not row.ref then
-    return show("")
+    return show(row and row.markdown or "")
   end
   server.ask("show", server.target(row), function(whole)
     show(whole.markdown)
   end, show)
 end
 
---- The ways to finish a filter, then the memories, then the way to more of them.
+--- The ways to finish a filter, then the memories, then the way to more of them, then commits.
 local function rows_of(reply)
   local rows = vim.tbl_map(function(offer)
     return { label = offer.label, badges = { offer.description }, query = offer.query }
@@ -126,7 +128,7 @@ local function rows_of(reply)
     local label = ("Show %d that only share%s words"):format(reply.folded, reply.folded > 1 and "" or "s")
     table.insert(rows, { label = label, badges = {}, more = true })
   end
-  return rows
+  return vim.list_extend(rows, history.rows(reply))
 end
 
 local function summary(reply)
@@ -169,7 +171,7 @@ function Picker:search(again)
     self.shown = query
     self.rows, self.index, self.answered = rows, kept.more and math.min(self.index, #rows) or 1, number
     for index, row in ipairs(rows) do
-      self.index = row.ref and row.ref == kept.ref and index or self.index
+      self.index = (row.ref or row.commit or true) == (kept.ref or kept.commit) and index or self.index
     end
     self:annotate(note)
     local bar = notice and #rows > 0 and "%#PostilDrift# " .. notice:gsub("%%", "%%%%") .. "%<" or ""
@@ -246,7 +248,9 @@ function Picker:bind()
     return self:on_results(function()
       return self:refine()
         or self:leave(function()
-          self.options.on_choice(self.rows[self.index], split)
+          local row = self.rows[self.index]
+          local act = row.action and not self.options.search.history and row.action or self.options.on_choice
+          act(row, split)
         end)
     end)
   end

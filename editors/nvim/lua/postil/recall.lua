@@ -1,4 +1,5 @@
 -- Finding memories: by words, by the code at the cursor, by an error, and the briefing.
+local history = require("postil.history")
 local picker = require("postil.picker")
 local server = require("postil.server")
 local ui = require("postil.ui")
@@ -18,6 +19,7 @@ end
 function M.search(search, more)
   local title = search.title or "Recall"
   search = vim.tbl_extend("keep", search, server.here())
+  search.commits = not (more and more.on_choice) -- Only a memory can be forgotten, run or promoted.
   if search.raw then
     local lines = vim.split(vim.trim(search.query), "\n")
     title = ("%s  %s"):format(title, vim.fn.strtrans(vim.trim(lines[#lines])))
@@ -34,7 +36,8 @@ function M.recall(call)
     local word = vim.fn.expand("<cword>")
     return M.search({}, { typed = typed, suggestion = not typed and word:match("%w") and word or nil })
   end
-  local search = vim.tbl_extend("force", server.here(), { query = typed or "*", limit = 500, budget = 0 })
+  local search =
+    vim.tbl_extend("force", server.here(), { query = typed or "*", limit = 500, budget = 0, commits = false })
   server.ask("recall", search, function(reply)
     if #reply.memories == 0 then
       return ui.tell(reply.indexing and "Nothing yet: still indexing." or "No memory matches.")
@@ -48,6 +51,23 @@ function M.here()
     return ui.fail("Open a file first, to recall the memories about its code.")
   end
   M.search({ here = true, title = "Memories about this code" })
+end
+
+---@param call postil.Call
+function M.why(call)
+  if not call.place.position then
+    return ui.fail("Open a file first, to ask why its code is there.")
+  end
+  M.search(vim.tbl_extend("force", call.place, { here = true, why = true, title = "Why is this here?" }))
+end
+
+--- Save the commit that is named, or one that the user picks.
+---@param call postil.Call
+function M.keep(call)
+  if call.text ~= "" then
+    return history.keep({ commit = call.text, uri = call.place.uri })
+  end
+  M.search({ history = true, title = "Keep which commit as a memory?" }, { on_choice = history.keep })
 end
 
 --- The text given or selected, else the diagnostics of this line, else the end of a terminal's output.

@@ -60,7 +60,10 @@ function Tree:draw()
     local mark = row.node.below and (self.is_open[row.path] and "▾ " or "▸ ") or "  "
     return ("  "):rep(row.depth) .. mark .. row.node.label
   end, self.rows)
-  ui.fill(self.buffer, #lines > 0 and lines or { "Nothing here yet." })
+  ui.fill(
+    self.buffer,
+    #lines > 0 and lines or { "Nothing here yet.", ":Postil suggest finds some", "in git's history." }
+  )
   vim.b[self.buffer].postil_folder = self.replies[""].folder
   vim.api.nvim_buf_clear_namespace(self.buffer, namespace, 0, -1)
   for index, row in ipairs(self.rows) do

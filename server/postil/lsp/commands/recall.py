@@ -6,7 +6,8 @@ from typing import Any
 
 from lsprotocol import types
 
-from postil.lsp import rows
+from postil.lsp import commits, rows
+from postil.lsp.commands.pages import folder_of
 from postil.lsp.commands.registry import Call, command
 from postil.lsp.filter_offers import offers_for
 from postil.lsp.rows import Row
@@ -76,7 +77,7 @@ def _offers(call: Call) -> list[Row]:
 def recall(call: Call) -> Row:
     """A budget bounds the whole reply, so a row's additions come only where it is lifted."""
     offers = _offers(call) if call.get("offers", bool) else None
-    reply, several = _recalled(call, loosen=offers is not None)
+    reply, several = _recalled(call, commits=True, loosen=offers is not None)
     folded = 0
     if call.get("fold", bool):
         reply, folded = reply.explaining()
@@ -89,11 +90,19 @@ def recall(call: Call) -> Row:
             row |= rows.additions(hit, several)
             if reply.explained is not None and not hit.explains:
                 row["badges"].insert(0, "only shares words")
+        own = _own(call)
+        for row, commit in zip(data.get("history", ()), reply.history or (), strict=True):
+            row |= commits.additions(own, commit)
+        wants_commits = call.options.get("commits") is not False and not call.get("why", bool)
+        if wants_commits and not (reply.history or reply.total_matches) and commits.leads_to_history(own):
+            data["suggests"] = folder_of(own)
     return data
 
 
 def _notice(reply: Recall) -> str | None:
     """Return what a picker must say above its rows, lest they be taken for what was asked."""
+    if reply.history == ():
+        return " ".join(reply.notes) or "No commit says why"
     return "No memory explains this" if reply.explained is False and not reply.indexing else reply.phrase_note
 
 
