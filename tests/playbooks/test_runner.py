@@ -57,6 +57,13 @@ def test_a_failure_offers_the_undo_and_the_rollback_each_time(project, job):
     run = take(runs, 4)
     assert (list(run.recovery), run.states[2], run.finished) == (offers[:1], "failed", None)
     assert list(take(runs, 3).recovery) == offers
+    take(runs, 4)
+    runs.prepare("job", 3)
+    runs.mark("job", 3, "running", block=1)
+    runs = reloaded(project, runs)
+    assert list(runs.get("job").recovery) == offers
+    runs.mark("job", 1, "done")
+    assert runs.mark("job", 3, "done").states == ("done",) * 4
 
 
 def test_a_client_that_names_no_block_gets_the_whole_step(job):

@@ -78,6 +78,8 @@ class PlaybookRun:
         click.echo(outline(run))
         if run.warnings:
             warn(run.warnings, "warning")
+        for each in (each for each in run.recovery if run.steps[each.step - 1].optional and not only):
+            warn(f"`{self._command(step=each.step)}` offers “{each.title}” instead.")
         changed = [
             name for name in given if run.params.get(name, given[name]) != given[name] and not is_secret(name)
         ]

@@ -82,7 +82,7 @@ class Marker:
         elif state is BlockState.DONE:
             details.ticked_with[self._keys[step.number - 1]] = event.params
         self._set(step, _step_state(mark, blocks), blocks)
-        if state.went_wrong and not step.optional:
+        if (state.went_wrong or state is BlockState.RUNNING) and not step.optional:
             self._offer_again()
 
     def pass_to(self, first: Step) -> None:
@@ -100,6 +100,8 @@ class Marker:
     def finish(self, *, may_finish: bool) -> bool:
         """Store the states, and say whether they have just finished the run."""
         progress, is_over = self._record.progress, not self.run.remaining
+        if is_over and may_finish:
+            self._restore_rollbacks()
         store(self.run, self._record, self._changed)
         if is_over == bool(progress.finished) or (is_over and not may_finish):
             return False
@@ -175,10 +177,19 @@ class Marker:
             self._record.progress.folder, details.moved = terminal.relative(folder), True
 
     def _offer_again(self) -> None:
-        """A rollback that answered an earlier failure may be needed for this one too."""
+        """Open the rollbacks that answered an earlier failure, since this attempt may need them too."""
         for step, state in zip(self.run.steps, self.run.states, strict=True):
             if step.group and state.settled:
+                states = [state, *self.run.block_states[step.number - 1]]
+                self._record.details.set_aside[self._keys[step.number - 1]] = [each.value for each in states]
                 self._set(step, StepState.PENDING, [BlockState.PENDING] * len(step.blocks))
+
+    def _restore_rollbacks(self) -> None:
+        """A finished run shows the rollbacks that it took, though they were opened again since."""
+        for step, key in zip(self.run.steps, self._keys, strict=True):
+            states = self._record.details.set_aside.pop(key, None)
+            if states and self.run.state_of(step) is BlockState.PENDING:
+                self._set(step, StepState(states[0]), [BlockState(each) for each in states[1:]])
 
     def _set(self, step: Step, state: StepState, blocks: Sequence[BlockState]) -> None:
         run, at = self.run, step.number - 1

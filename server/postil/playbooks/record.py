@@ -45,6 +45,8 @@ class Details:
     """The blocks that ran to their end here, so that `variables` has all that they set."""
     elsewhere: list[str] = field(default_factory=list)
     """The blocks that somebody else took, before this run began in the middle."""
+    set_aside: dict[str, list[str]] = field(default_factory=dict)
+    """For each rollback that was taken and is on offer again, the states that it and its blocks had."""
     withheld: list[str] = field(default_factory=list)
     """The params that were given secret values."""
     moved: bool = False
