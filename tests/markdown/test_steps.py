@@ -113,6 +113,7 @@ def sh(script, info="sh"):
         (f"1. [A](#a)\n2. [B](#b)\n## A\n{sh('a')}## B\nb", [("A", "a"), ("B",)]),
         ("## A\n- First:\n  - deeper\n    ```sh\n    a\n    ```", [("A", "a")]),
         ("1. x\n   ```sh\n   cat <<E\ny\nE\n   ```\n2. z", [("x", "cat <<E\ny\nE"), ("z",)]),
+        ("## A\n```sh\ncat <<E\n    ```\nE\n```", [("A", "cat <<E\n    ```\nE")]),
         (f"## A\n<details>\n{sh('a')}</details>\n\n> ```sh\n> quoted\n> ```", [("A", "a")]),
     ],
 )

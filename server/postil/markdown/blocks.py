@@ -17,9 +17,9 @@ def _comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A fence in a list keeps rows that are not indented, such as a here-document's, if it is closed below them.
+    """Read a fence, and say in its token's `meta` whether it is closed.
 
-    Its token says in `meta` whether it is closed.
+    If it is closed below them, it keeps rows that fall out of its list, and fences that are indented much further.
     """
     if not fence(state, start, end, silent):
         return False
@@ -35,9 +35,13 @@ def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
             start < row < end and text(row).startswith(token.markup) and not text(row).strip(token.markup[0])
         )
 
-    token.meta["closed"] = closes(state.line - 1)
-    if not token.meta["closed"] and state.blkIndent:
-        last = next((row for row in range(state.line, end) if "```" in text(row) or "~~~" in text(row)), end)
+    def is_near(row: int) -> bool:
+        return state.sCount[row] < state.sCount[start] + 4
+
+    closed = token.meta["closed"] = closes(state.line - 1)
+    if not is_near(state.line - 1) if closed else state.blkIndent:
+        below = (row for row in range(state.line, end) if is_near(row))
+        last = next((row for row in below if "```" in text(row) or "~~~" in text(row)), end)
         if closes(last):
             token.content = state.getLines(start + 1, last, state.sCount[start], True)
             token.map, token.meta["closed"], state.line = [start, last + 1], True, last + 1
