@@ -316,3 +316,26 @@ def test_a_memory_saved_to_the_project_by_mistake_is_taken_back(project, to):
     assert not file.exists() and Path(result["path"]).read_bytes() == data
     assert project.open().get("pay").scope == to and os.path.isabs(result["path"])
     assert "history keeps" in result["warnings"][0] and "index.md refers to it" in result["warnings"][1]
+
+
+def test_a_packages_memory_keeps_its_anchors_when_it_is_taken_back(project):
+    project.write("packages/api/pay.py", "def pay():\n    return 1\n")
+    project.write("packages/api/.postil/pay.md", "---\nid: pay\nanchors: [pay.py#pay]\n---\nOnce.\n")
+    project.commit()
+    project.open().teams.promote("pay", "private")
+    assert project.open().get("private:pay").anchors[0].at == "packages/api/pay.py#pay"
+
+
+def test_a_sync_in_another_workspace_clears_away_a_merged_twin(ana, team, tmp_path):
+    ana.workspace.remember("Vacuum after a bulk delete", scope="private", id="vacuum")
+    team.merge(ana.propose("vacuum").branch, squash=True)
+    with Workspace(Project(tmp_path / "blog").root, home=ana.workspace.home) as blog:
+        assert "your copy is in the trash" in blog.teams.sync()[0].notes[0]
+    assert [each.memory.scope for each in ana.workspace.linked("vacuum")] == ["team"]
+
+
+def test_a_colleagues_file_of_the_same_name_is_no_merge_of_yours(ana, team):
+    mine = Project(ana.home / "user").write("lessons/notes.md", "# Mine\n\nVacuum often.\n")
+    ana.propose("user:lessons/notes")
+    team.publish("lessons/notes", "# Theirs\n\nRotate keys.\n")
+    assert "merged" not in ana.sync() and mine.exists()

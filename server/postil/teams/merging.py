@@ -57,6 +57,11 @@ def lacking(theirs: str, mine: str) -> list[str]:
     return [each.rstrip() for each in _lines(theirs) if each.strip() and each.strip() not in own]
 
 
+def resembles(one: str, other: str) -> bool:
+    """Say whether the other text has at least half the lines of the one."""
+    return 2 * len(lacking(one, other)) <= len(lacking(one, ""))
+
+
 def _lines(text: str) -> list[str]:
     return re.findall(r".*\n|.+", text)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from postil.store.git import Git
 from postil.store.own_versions import Record, Round
-from postil.teams.merging import Merged, distance, merge
+from postil.teams.merging import Merged, distance, merge, resembles
 from postil.teams.revisions import revisions, text_at
 from postil.teams.running_git import is_ancestor
 
@@ -53,7 +53,8 @@ def merged_round(
         if any(_is_taken_in(repository, commit, path, default) for commit in (each.commit, *amended)):
             return each
     if record.rounds and record.revision is None and theirs is not None:  # New, and reworded by a reviewer.
-        return min(record.rounds, key=lambda each: distance(each.sent, theirs))
+        alike = [each for each in record.rounds if resembles(each.sent, theirs)]
+        return min(alike, key=lambda each: distance(each.sent, theirs), default=None)
     return None
 
 

@@ -11,7 +11,7 @@ from postil.store.own_versions import Record, Round
 from postil.store.scopes import Scopes
 from postil.store.team_copy import Reviewed, contents
 from postil.teams.clone import Clone
-from postil.teams.merging import Merged, distance, lacking, merge, text_of
+from postil.teams.merging import Merged, distance, lacking, merge, resembles, text_of
 from postil.teams.open_branch import OpenBranch, merged_round, open_branch
 from postil.teams.revisions import Revision, nearest, revisions, text_at
 
@@ -140,7 +140,7 @@ class OwnVersion:
         if self.is_draft:
             return lacking(self.theirs, self.text) if self.served.bases.get(self.path) == "" else []
         # A copy of any revision had the lines that all of them have.
-        is_copy = 2 * len(lacking(start.text, self.text)) <= len(lacking(start.text, ""))
+        is_copy = resembles(start.text, self.text)
         removed = lacking(self.theirs, proposed)
         return [
             line for line in removed if not is_copy or any(lacking(line, each.text) for each in self.history)

@@ -15,6 +15,7 @@ _SECONDS = 300
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",  # A relative one would run the repository's own files.
     "core.safecrlf=false",
+    *("gc.autoDetach=false", "maintenance.autoDetach=false"),  # No git is left holding a lock.
     "core.sparseCheckout=false",  # A new worktree would inherit the patterns, and might lack `.postil`.
 )
 
