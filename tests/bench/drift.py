@@ -1,6 +1,6 @@
 """Are pins right? Python's own `ast` judges them along a repository's history, and formatters try them.
 
-Whole functions are pinned, and in Python also each statement of each function whose text changes.
+Whole functions are pinned, and in Python also each of their statements, in every file that changes.
 
 python -m tests.bench.drift REPOSITORY [--commits N]
 python -m tests.bench.drift FOLDER --prettier PATH/TO/prettier
@@ -15,6 +15,7 @@ import sys
 import tempfile
 import warnings
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 from postil.anchors.code import Code
@@ -39,8 +40,9 @@ class Score:
     def __init__(self, title):
         self.title, self.counts, self.faults = title, Counter(), []
         self.statements = None if title.endswith("statements") else Score(f"{title}, statements")
+        self.judged, self.beside_edits = {}, Counter()
 
-    def add(self, where, really_changed, drift):
+    def add(self, where, really_changed, drift, is_beside_an_edit=False):
         if drift is Drift.UNKNOWN:
             outcome = "unknown"
         elif really_changed:
@@ -48,6 +50,7 @@ class Score:
         else:
             outcome = "false alarms" if drift.doubtful else "quiet"
         self.counts[outcome] += 1
+        self.beside_edits[outcome] += is_beside_an_edit
         if outcome in ("missed", "false alarms"):
             self.faults.append(f"  {outcome}: {where}")
 
@@ -60,6 +63,11 @@ class Score:
             f"{self.title}: missed {count['missed']} of {count['missed'] + count['caught']} real changes; "
             f"{count['false alarms']} false alarms in {unchanged} ({rate:.3%}); {count['unknown']} unknown"
         )
+        if quiet := self.beside_edits["quiet"]:
+            false = self.beside_edits["false alarms"]
+            print(
+                f"  in functions whose text changed: {false} in {false + quiet} ({false / (false + quiet):.3%})"
+            )
         print(*self.faults[:20], sep="\n", end="\n" * bool(self.faults), flush=True)
         is_met = not count["missed"] and rate < 0.005
         return self.statements.report() and is_met if self.statements and self.statements.counts else is_met
@@ -88,45 +96,53 @@ def compare_python(code, score, path, old, new, note=""):
 
 
 def compare_statements(code, score, path, old, new, note):
-    """A statement has changed if its function has none with its syntax tree. Of copies, as many as were lost have."""
     before, after = function_nodes(ast.parse(old)), function_nodes(ast.parse(new))
     old_rows, new_rows = old.split("\n"), new.split("\n")
 
     def text(nodes, rows):
-        return [rows[each.lineno - 1 : each.end_lineno] for each in nodes]
+        return tuple(row for each in nodes for row in rows[each.lineno - 1 : each.end_lineno])
+
+    for name, nodes in before.items():
+        was, now = text(nodes, old_rows), text(after.get(name, ()), new_rows)
+        # A function that stays the same from commit to commit is judged once, and counted each time.
+        if (key := (path, name, was, now)) not in score.judged:
+            sides = (nodes, old_rows), (after.get(name, ()), new_rows)
+            score.judged[key] = list(judge_statements(code, path, name, sides))
+        for anchor, really_changed, drift in score.judged[key]:
+            score.add(f"{note}{anchor.label}", really_changed, drift, is_beside_an_edit=was != now)
+
+
+def judge_statements(code, path, name, sides):
+    """A statement has changed if its function has none with its syntax tree. Of copies, as many as were lost have."""
+    (nodes, rows), (old, new) = sides[0], ("\n".join(rows) for _, rows in sides)
 
     def spelt(node, rows, blocks):
         is_elif = rows[node.lineno - 1].lstrip().startswith("elif")  # Its `else` is another statement's.
         return is_elif, meaning(node, [each for each in blocks if not is_elif or each != "orelse"])
 
+    @cache
+    def counted(blocks):
+        return [
+            Counter(spelt(each, rows, blocks) for each in statements(side, nested=True))
+            for side, rows in sides
+        ]
+
     groups = {}
-    for name, nodes in before.items():
-        if text(nodes, old_rows) == text(after.get(name, ()), new_rows):
-            continue
-        for node in statements(nodes):
-            if old_rows[node.lineno - 1].encode()[: node.col_offset].strip():
-                continue  # The line means an earlier statement.
-            anchor = code.pin(f"{path}:{node.lineno}", text=old)
-            if anchor.is_statement and anchor.symbol == name:
-                blocks = blocks_within(node, code.judge(anchor, text=old).lines[1])
-                groups.setdefault((name, blocks, spelt(node, old_rows, blocks)), []).append(anchor)
-    counts = {}
-    for (name, blocks, tree), anchors in groups.items():
-        if (name, blocks) not in counts:
-            counts[name, blocks] = [
-                Counter(spelt(each, rows, blocks) for each in statements(side.get(name, ()), nested=True))
-                for side, rows in ((before, old_rows), (after, new_rows))
-            ]
-        had, has = (each[tree] for each in counts[name, blocks])
-        drifts = sorted(
-            ((code.judge(each, text=new).drift, each) for each in anchors),
-            key=lambda each: not each[0].doubtful,
-        )
-        alarms = sum(drift.doubtful for drift, _ in drifts)
+    for node in statements(nodes):
+        if rows[node.lineno - 1].encode()[: node.col_offset].strip():
+            continue  # The line means an earlier statement.
+        anchor = code.pin(f"{path}:{node.lineno}", text=old)
+        if anchor.is_statement and anchor.symbol == name:
+            blocks = blocks_within(node, code.judge(anchor, text=old).lines[1])
+            groups.setdefault((blocks, spelt(node, rows, blocks)), []).append(anchor)
+    for (blocks, tree), anchors in groups.items():
+        had, has = (each[tree] for each in counted(blocks))
+        drifts = {each: code.judge(each, text=new).drift for each in anchors}
+        alarms = sum(drift.doubtful for drift in drifts.values())
         # Some copies may be pinned in another way, and the lost ones may be among those.
         lost = max(len(anchors) - has, min(alarms, had - has))
-        for number, (drift, anchor) in enumerate(drifts):
-            score.add(f"{note}{anchor.label}", number < lost, drift)
+        for number, anchor in enumerate(sorted(anchors, key=lambda each: not drifts[each].doubtful)):
+            yield anchor, number < lost, drifts[anchor]
 
 
 def history(root, commits):

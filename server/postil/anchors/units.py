@@ -26,7 +26,7 @@ _COLLECTIONS = frozenset(
     "list tuple set dictionary expression_list array object hash literal_value initializer_list array_initializer "
     "initializer_expression collection_expression array_expression tuple_expression field_initializer_list "
     "array_creation_expression table_constructor array_literal dictionary_literal block_mapping block_sequence "
-    "flow_mapping flow_sequence inline_table table_array_element".split()
+    "flow_mapping flow_sequence inline_table table_array_element class_parameters".split()
 )
 _ARGUMENTS = frozenset(
     "argument_list arguments value_arguments jsx_opening_element jsx_self_closing_element".split()
@@ -38,7 +38,7 @@ _CLAUSES = frozenset(
 )
 _CASES = frozenset(
     "switch_case switch_default case_statement default_statement switch_block_statement_group switch_section "
-    "switch_rule labeled_statement else_clause".split()
+    "switch_rule labeled_statement else_clause preproc_if preproc_ifdef preproc_else preproc_elif".split()
 )
 """Their statements follow the head with no block around them."""
 _NAMESAKES = {
@@ -179,7 +179,7 @@ def _children(node: Node, definition: Definition) -> Iterator[tuple[Node, Role |
             own in _CLAUSES
             or child.start_byte >= opened
             or (
-                own.endswith(("_statement", "_declaration"))
+                own.endswith(("_statement", "declaration"))
                 and (kind in _CASES or child in map(node.child_by_field_name, _BODIES))
             )
         ):
