@@ -189,3 +189,13 @@ def test_other_markdown_suffixes_are_read(project):
     project.write(".postil/README.mdx", "# Not a memory")
     assert sorted(project.ids()) == ["b", "lessons/a"]
     assert project.open().update(".postil/b.mdx", {"topic": "x"}).memory.topic == "x"
+
+
+def test_a_moved_memory_does_not_bring_its_old_dead_links_as_new_ones(project):
+    project.memory("target", "# Target\n")
+    project.memory("a", "# A\n\n[[nowhere]] [t](target.md)\n")
+    project.commit()
+    (project.root / ".postil/deep").mkdir()
+    project.git("mv", ".postil/a.md", ".postil/deep/b.md")
+    report = project.open().review.check("HEAD", fix=True)
+    assert (report.problems, report.preexisting, len(report.fixed)) == ((), 1, 1)

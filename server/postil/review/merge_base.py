@@ -1,11 +1,13 @@
 """The commit that a branch is compared with, and the memories as they were there."""
 
 import os
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from operator import attrgetter
 
 from postil.anchors.code import Code
 from postil.library.link_files import LinkFiles
@@ -211,10 +213,10 @@ class MergeBase:
     def _pair(self, touched: list[Memory], earlier: list[Memory]) -> list[Memory]:
         """Follow renamed files and changed ids, and give the earlier memories that are gone."""
         left = {each.uid: each for each in earlier}
-        for trait in ("uid", "id", "path", "body"):
-            known = {getattr(each, trait): each for each in left.values()}
-            for memory in touched:
-                if memory.uid not in self.before and (old := known.pop(getattr(memory, trait), None)):
+        for trait in (*map(attrgetter, ("uid", "id", "path", "body")), _without_targets, _name_and_title):
+            known = {trait(each): each for each in left.values()}
+            for memory in touched if known else ():
+                if memory.uid not in self.before and (old := known.pop(trait(memory), None)):
                     self.before[memory.uid] = left.pop(old.uid)
         new = [each for each in touched if each.kind is Kind.PLAYBOOK and each.uid not in self.before]
         for memory in new[:_MOST_RENAMES]:
@@ -222,6 +224,17 @@ class MergeBase:
             if old := renamed_from(memory, gone[:_MOST_RENAMES]):
                 self.before[memory.uid] = left.pop(old.uid)
         return list(left.values())
+
+
+def _without_targets(memory: Memory) -> str:
+    """Return the body without the targets of its links, which change when the file is moved."""
+    return re.sub(
+        r"(?<=\[\[)[^\]|\n]{1,300}|(?<=\]\()[^)\n]{1,600}|(?m:^\[[^\]\n]{1,300}\]: .*)", "", memory.body
+    )
+
+
+def _name_and_title(memory: Memory) -> tuple[str, str]:
+    return os.path.basename(memory.path), memory.title
 
 
 def _as_source(memory: Memory, old: Memory) -> Memory:

@@ -15,7 +15,8 @@ Step = dict[str, str]
 
 _COMMITS = 500
 _MOST_UNTRACKED = 2000
-_RENAMES = ("-r", "-z", "--name-status", "-M", "--diff-filter=R")
+_RENAMES = ("-r", "-z", "--name-status", "-M", "-l300", "--diff-filter=R")
+"""In a commit that adds and deletes hundreds of files, only those that are unchanged are paired."""
 
 
 def steps(git: Git, commit: str | None = None) -> list[Step]:
@@ -36,7 +37,9 @@ def _committed(root: Path, head: str) -> list[Step]:
     git, found = Git(root), list[list[str]]()
     with contextlib.suppress(Refused):  # A partial clone lacks the files that git would compare.
         commits = git.run("rev-list", "--topo-order", "--no-merges", f"--max-count={_COMMITS}", head, "--")
-        rows = iter(os.fsdecode(git.run("diff-tree", "--stdin", *_RENAMES, stdin=commits)).split("\0"))
+        rows = iter(
+            os.fsdecode(git.run("diff-tree", "--stdin", *_RENAMES, stdin=commits, timeout=20)).split("\0")
+        )
         for row in rows:
             if row.startswith("R"):
                 found[-1] += (row, next(rows), next(rows))
