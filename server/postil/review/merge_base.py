@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
@@ -213,7 +213,10 @@ class MergeBase:
     def _pair(self, touched: list[Memory], earlier: list[Memory]) -> list[Memory]:
         """Follow renamed files and changed ids, and give the earlier memories that are gone."""
         left = {each.uid: each for each in earlier}
-        for trait in (*map(attrgetter, ("uid", "id", "path", "body")), _without_targets, _name_and_title):
+        fields: list[Callable[[Memory], object]] = [
+            attrgetter(each) for each in ("uid", "id", "path", "body")
+        ]
+        for trait in (*fields, _without_targets, _name_and_title):
             known = {trait(each): each for each in left.values()}
             for memory in touched if known else ():
                 if memory.uid not in self.before and (old := known.pop(trait(memory), None)):
