@@ -287,7 +287,9 @@ def test_a_teams_copy_under_the_users_settings(project, tmp_path, monkeypatch, h
     added = teams.add("platform", str(team.remote))
     assert served(project) == {"deploy", "instructions"}
     project.write(f"{added.path}/mine.md", "Mine\n")
-    assert [(each.error, each.kept) for each in teams.sync()] == [(None, ("postil/edits",))]
+    assert [(each.error, each.kept) for each in teams.sync()] == [(None, ())]
+    assert [each.memory.id for each in teams.versions.drafts()] == ["mine"]
+    assert teams.promote("mine", "team").path == ".postil/mine.md"
 
 
 def test_a_teams_checkout_may_be_sparse_and_call_its_remote_anything(project, team):

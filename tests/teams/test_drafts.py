@@ -161,6 +161,8 @@ def test_a_conflict_changes_nothing_and_can_be_settled(ana, team):
     assert "--gently" in ana.file("restart").read_text() and ana.trash() == [draft]
     with pytest.raises(Refused, match="conflict"):
         ana.teams.promote("restart", "team")
+    with pytest.raises(Refused, match="conflict"):
+        ana.workspace.runs.start("restart")
     ana.file("restart").write_text(draft.replace("--force", "--gently --force"))
     assert "--gently --force" in proposed(team, ana.propose("restart"))
 
@@ -339,3 +341,17 @@ def test_a_colleagues_file_of_the_same_name_is_no_merge_of_yours(ana, team):
     ana.propose("user:lessons/notes")
     team.publish("lessons/notes", "# Theirs\n\nRotate keys.\n")
     assert "merged" not in ana.sync() and mine.exists()
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_a_conflict_may_be_settled_by_keeping_your_own_side(ana, team, is_open):
+    ana.save("restart", "--forse", "--force")
+    draft = ana.file("restart").read_text()
+    if is_open:
+        ana.propose("restart")
+    change(team, "--forse", "--gently\n   sleep 5")
+    ana.sync()
+    assert ana.versions.merge("restart").conflict
+    ana.file("restart").write_text(draft)
+    team.merge(ana.propose("restart").branch)
+    assert (team.root / FILE).read_text() == draft and "has merged" in ana.sync()

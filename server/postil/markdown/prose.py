@@ -96,8 +96,9 @@ def code_names(text: str) -> set[str]:
 
 
 def conflict_line(text: str) -> int | None:
-    """The line of the first merge-conflict marker outside a code fence."""
+    """The line of the first merge-conflict marker outside a code fence, or anywhere if Postil's merge left it."""
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return None
     found = re.search(r"(?m)^(?:<{7}(?: |$)|>{7} (?!>))", without_fences(text))
+    found = found or re.search(r"(?m)^(?:<{7} yours|>{7} the team's)$", text)
     return text.count("\n", 0, found.start()) + 1 if found else None

@@ -58,5 +58,5 @@ def bring_in(version: OwnVersion) -> int | None:
         record = Record(record.name, record.file, record.root)
     if is_whole:
         record = record._replace(base=version.theirs, revision=version.their_revision)
-    version.note(None if version.is_draft and not branch else record)
+    version.note(record)
     return conflict
