@@ -86,6 +86,8 @@ class Background:
         for _ in range(3):
             wanted = [each for index in library.indexes for each in index.shelf.watched()]
             newly = self._files.follow(wanted, {each.parent for each in settings})
+            if newly:  # A project's id may have been written since the shelves were named.
+                library.arrange()
             for index in library.indexes:
                 names = None if newly or changes is None else _hints(index, changes)
                 if names is None or names or not index.whole:
