@@ -57,4 +57,4 @@ class Revisions(dict[str, str]):
 
 
 def _layer_key(workspace: Workspace, name: LayerName) -> str:
-    return name if name.scope is Scope.USER else f"{name} {workspace.root}"
+    return str(name) if name.scope is Scope.USER else f"{name} {workspace.root}"
