@@ -126,3 +126,11 @@ def test_an_empty_file_shows_its_skeletons(notes, connect):
     assert "kind: decision" in text and "# Use redis\n" in text
     editor.open(file, text)
     assert editor.lenses(file) == {}
+
+
+def test_an_attachment_is_renamed_from_a_link_to_it(notes, connect):
+    text = "![[flow.svg]] ![](../assets/fl‸ow.svg)"
+    file = notes.memory("lessons/pictures", text.replace("‸", ""))
+    apply(notes.root, connect().ask("rename", file, text, newName="chart"))
+    assert file.read_text() == "![[chart.svg]] ![](../assets/chart.svg)"
+    assert (notes.root / ".postil/assets/chart.svg").exists()

@@ -7,7 +7,7 @@ from postil.editing.backlinks import Backlinks
 from postil.editing.completions import complete
 from postil.editing.destinations import destinations
 from postil.editing.moves import following
-from postil.editing.renaming import Renamer
+from postil.editing.renaming import Renamer, rename_attachment
 from postil.library.library import Library, name_on
 from postil.library.linking import Linking
 from postil.library.view import View
@@ -131,6 +131,10 @@ class Buffers:
         Nothing is written.
         """
         return self.renamer(memory, unsaved).rename(old, new)
+
+    def rename_attachment(self, file: str, new: str, unsaved: Mapping[str, str]) -> Renaming:
+        """The edits that change the name of a linked file that is no memory. Nothing is written."""
+        return rename_attachment(self._library, file, new, unsaved)
 
     def move(self, moves: Mapping[str, str], unsaved: Mapping[str, str]) -> list[tuple[Backlink, str]]:
         """The edits that keep links whole, for files and folders that are about to get these new paths."""

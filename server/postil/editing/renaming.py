@@ -21,8 +21,11 @@ from postil.model.file_paths import without_suffix
 from postil.model.links import Link, Target, Way
 from postil.model.memory import Memory, Scope
 from postil.store import file_names
+from postil.store.files import relative
 
 Edit = tuple[Backlink, str]
+
+_FILE_NAME = r"\w[\w .,'()&+-]{0,119}(?<![. ])"
 
 
 class Renamer:
@@ -88,13 +91,9 @@ class Renamer:
         return Renaming([self._edit(own, new), *edits], None)
 
     def _rename_file(self, new: str) -> Renaming:
-        self._require_free(new, r"\w[\w .,'()&+-]{0,119}(?<![. ])")
+        self._require_free(new, _FILE_NAME)
         file = self._memory.file
-        target = os.path.join(os.path.dirname(file), new + Path(file).suffix)
-        if os.path.lexists(target) and not os.path.samefile(target, file):
-            raise Refused(f"{target} exists. Choose another name.")
-        edits = following(self._library, {file: target}, self._unsaved)
-        return Renaming(edits, (file, target) if target != file else None)
+        return _moved(self._library, file, new + Path(file).suffix, self._unsaved)
 
     def _rename_label(self, places: list[Span], old: str, new: str) -> Renaming:
         if not new or re.search(r"[\[\]|#]", new):
@@ -155,6 +154,23 @@ class Renamer:
         named = self._library.ask(lambda view: view.linked(new))
         if taken := [each for each in named if each.file != self._memory.file]:
             raise Refused(f"'{new}' already names {taken[0].path}. Choose another name.")
+
+
+def rename_attachment(library: Library, file: str, new: str, unsaved: Mapping[str, str]) -> Renaming:
+    """Return the edits that give a linked file, which is no memory, a new name in its folder."""
+    new = new.strip() + ("" if Path(new.strip()).suffix else Path(file).suffix)
+    if not relative(library.root, file) or os.path.isdir(file):
+        raise Refused(f"{file} is no file of this workspace. Rename it in the file tree.")
+    if not re.fullmatch(_FILE_NAME, new):
+        raise BadCall(f"'{new}' will not do as a name. Use letters, digits, spaces and dashes.")
+    return _moved(library, file, new, unsaved)
+
+
+def _moved(library: Library, file: str, name: str, unsaved: Mapping[str, str]) -> Renaming:
+    target = os.path.join(os.path.dirname(file), name)
+    if os.path.lexists(target) and not os.path.samefile(target, file):
+        raise Refused(f"{target} exists. Choose another name.")
+    return Renaming(following(library, {file: target}, unsaved), (file, target) if target != file else None)
 
 
 def _edits(origin: Origin, link: Link, target: str) -> list[Edit]:

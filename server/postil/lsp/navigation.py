@@ -33,6 +33,11 @@ class _Subject(NamedTuple):
     heading: str = ""
     """The heading that the cursor is on, in a link or in the memory itself."""
 
+    @property
+    def attachment(self) -> str | None:
+        """The file that the link leads to, if that is no memory."""
+        return self.target.only if self.target and not self.memories and not self.heading else None
+
 
 def _subject(params: _Asking, document: Document) -> _Subject | None:
     workspace, cursor = server.folders.holding(document.file), params.position
@@ -117,7 +122,9 @@ def references(params: types.ReferenceParams, document: Document) -> list[types.
 def prepare_rename(
     params: types.PrepareRenameParams, document: Document
 ) -> types.PrepareRenamePlaceholder | None:
-    if not (subject := _subject(params, document)) or len(subject.memories) != 1:
+    if (subject := _subject(params, document)) and subject.attachment:
+        return types.PrepareRenamePlaceholder(subject.range, os.path.basename(subject.attachment))
+    if not subject or len(subject.memories) != 1:
         return None
     memory = subject.memories[0]
     if subject.heading:
@@ -131,6 +138,10 @@ def prepare_rename(
 def rename(params: types.RenameParams, document: Document) -> types.WorkspaceEdit | None:
     if not (subject := _subject(params, document)):
         return None
+    if file := subject.attachment:
+        return as_edit(
+            subject.workspace.drafts.rename_attachment(file, params.new_name, server.documents.texts())
+        )
     if len(subject.memories) != 1:
         raise Refused(f"'{subject.name}' names {len(subject.memories)} memories. Correct the link first.")
     renamer = subject.workspace.drafts.renamer(subject.memories[0], server.documents.texts())
