@@ -1,10 +1,14 @@
 """Bytes to text and back, however the file was saved."""
 
 import contextlib
+import hashlib
 import re
 from typing import NamedTuple
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_REMEMBERED = 5000
+_known: dict[bytes, str] = {}
+"""Encodings by the digest of the bytes. A check reads each memory three times, and detecting is most of that."""
 
 
 class Decoded(NamedTuple):
@@ -31,12 +35,16 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes) -> Decoded:
-    import chardet
+    digest = hashlib.sha256(data).digest()
+    if not (encoding := _known.get(digest)):
+        import chardet
 
-    found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
-    )
-    encoding = (found["encoding"] or "utf-8").lower()
+        found = chardet.detect(
+            data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+        )
+        if len(_known) >= _REMEMBERED:
+            _known.clear()
+        encoding = _known[digest] = (found["encoding"] or "utf-8").lower()
     return Decoded(data.decode(encoding, "replace"), encoding, data)
 
 
