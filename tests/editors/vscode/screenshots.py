@@ -6,6 +6,7 @@ With `--all`, every page and picker, also in a light and a high-contrast theme a
 import json
 import os
 import re
+import subprocess
 import sys
 import tempfile
 from datetime import UTC, datetime, timedelta
@@ -29,6 +30,8 @@ THEMES = {
     "dark": (LOOK["workbench.colorTheme"], "vs-dark"),
 }
 SIZE, NARROW = {"width": 1280, "height": 800}, {"width": 760, "height": 800}
+TWICE = "# Close the till first\n\nThe export reads the till's journal, and misses what an open till holds.\n"
+REASONED = "Never retry mail\n\nThe relay must not, because it sends twice otherwise, which is wrong."
 IN_THE_DOCS = ("hover", "recall", "review", "playbook", "resume", "standup")
 
 
@@ -122,11 +125,34 @@ def scenes(editor):
     expect(editor.terminal).to_contain_text("Exit status 0")
     expect(editor.lens("Done (undo)")).to_be_visible()
     yield "playbook"
+    editor.command("Terminal: Kill All Terminals")
+    editor.command("Postil: Show Run Log")
+    expect(editor.webview.locator("main")).to_contain_text("Step 1")
+    yield "log"
+    editor.tidy()
+
+    for name in ("one", "other"):
+        (editor.folder / f".postil/lessons/{name}.md").write_text(TWICE)
+    editor.until(editor.webview.locator("header"), lambda: editor.command("Postil: Tidy"))
+    yield "tidy"
+    editor.tidy()
+
+    (editor.folder / "shop/mail.py").write_text("def send(letter):\n    return deliver(letter, retries=0)\n")
+    for words in (["add", "shop/mail.py"], ["commit", "-qm", REASONED]):
+        subprocess.run(["git", *words], cwd=editor.folder, env=editor.environment, check=True)
+    editor.open("shop/mail.py", 2)
+    editor.command("Postil: Why Is This Here?")
+    expect(editor.webview.locator("main")).to_contain_text("sends twice")
+    yield "why"
+    editor.tidy()
+    editor.command("Postil: Suggest Memories from History")
+    expect(editor.webview.locator("main")).to_contain_text("Never retry mail")
+    yield "suggest"
 
 
 def shoot(editor, file):
     editor.rest_mouse()
-    editor.page.wait_for_timeout(1200)
+    editor.page.wait_for_timeout(700)
     editor.page.screenshot(path=file)
 
 

@@ -34,7 +34,9 @@ function Tree:fetch(path, argument)
     self:draw()
   end, function(message)
     self.replies[path] = { nodes = { { id = "!", label = message:gsub("\n", " ") } } }
-    return vim.api.nvim_buf_is_valid(self.buffer) and self:draw()
+    if vim.api.nvim_buf_is_valid(self.buffer) then
+      self:draw()
+    end
   end)
 end
 
