@@ -72,6 +72,7 @@ LSP_COMMANDS = [
     ("feedback", {"ref": "drifted", "helpful": True}),
     ("retire", {"ref": "drifted"}),
     ("reinstate", {"ref": "drifted", "was": "active"}),
+    ("retire", {"ref": "drifted"}),
     ("forget", {"ref": "drifted"}),
     ("restore", {"ref": "drifted"}),
     ("promote", {"ref": "mine", "to": "project"}),

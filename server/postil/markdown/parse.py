@@ -26,7 +26,19 @@ _STRAY = (
     r"(?m)\A\+\+\+$|^---\n(?:[\w-]+:.*\n)*?(?:id|kind|status|tags|anchors|sensitivity):.*\n(?:.+\n)*?---$"
 )
 _JSON_HEADER = r'\s*(?:(?:;;;|---json)\s*\{?|\{)\s*"[\w-]+"\s*:'
-_OTHER_TOOLS_KEYS = {"date", "type", "name", "text", "term", "time", "stage", "start", "parents", "authors"}
+_OTHER_TOOLS_KEYS = {
+    "related",
+    "date",
+    "type",
+    "name",
+    "text",
+    "term",
+    "time",
+    "stage",
+    "start",
+    "parents",
+    "authors",
+}
 
 
 def revision_of(data: bytes) -> str:
