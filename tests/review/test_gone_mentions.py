@@ -56,6 +56,14 @@ def test_what_was_gone_already_or_is_generated_now_is_not(rules):
     assert not notices(rules)
 
 
+def test_a_library_is_not_the_folder_that_held_its_licence(project):
+    project.write("licences/example.com/acme/kit/LICENSE", "Free.")
+    project.write("AGENTS.md", "Move away from `acme/kit`.")
+    project.commit()
+    project.git("rm", "-rq", "licences")
+    assert not notices(project)
+
+
 @pytest.mark.parametrize("kind", ["incident", "decision", "plan", "checkpoint", "lesson"])
 def test_records_of_their_time_get_none(project, kind):
     project.write("old.py", "x = 1\n")

@@ -25,6 +25,8 @@ class CatchingUp:
         self._thread: threading.Thread | None = None
         self._failure: tuple[object, Refused] | None = None
         """The thread's last failure, with the state of the refs in which it is not tried again."""
+        self._is_awaited = False
+        """Whether an editor has had an answer without some commits, and should ask again."""
         self._stopped = threading.Event()
         self._lock = threading.Lock()
 
@@ -51,6 +53,7 @@ class CatchingUp:
             self.start().join(_AGENT_SECONDS)
         else:
             is_under_way = self._thread and self._thread.is_alive()
+            self._is_awaited = True
             self.start().join(0 if is_under_way else _KEYSTROKE_SECONDS)
         if indexer.is_whole():
             return ()
@@ -88,7 +91,9 @@ class CatchingUp:
                 self.wait()
                 if self.indexer.reach.size - before > 1000:
                     analysis.release_cache()
-                    self._library.on_change()
+            if self._is_awaited:
+                self._is_awaited = False
+                self._library.on_change()
         except Refused as error:
             self._failure = stamps, error
         except Exception as error:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from postil.markdown.credentials import masked
 from postil.markdown.encoding import unix_lines
+from postil.markdown.prose import first_line
 from postil.model.commits import Commit
 from postil.model.errors import Refused
 from postil.model.file_paths import is_postils
@@ -15,6 +16,7 @@ SWEEP = 25
 """A commit that changes more files than this is about none of them."""
 _MESSAGE, _TITLE = 8000, 200
 """The characters that are kept."""
+_WRAPPED = 55
 _LAST_TIME = 253_402_000_000
 _FIELDS = ("%H", "%P", "%aN", "%aE", "%at", "%B")
 _BOT = re.compile(
@@ -71,8 +73,9 @@ def _commit(head: list[str], paths: list[str]) -> tuple[Commit, bool]:
         body = re.sub(r"(?m)^See merge request \S+$", "", body)
         title, body = (told or title, body) if is_forges else (title, f"{told}\n{body}")
         is_bare = not body.strip()
-    if len(title) > _TITLE:
-        title, body = f"{title[:_TITLE].rsplit(' ', 1)[0]}…", message
+    if len(title) > _TITLE or (body[:1].islower() and len(title) > _WRAPPED):
+        # The first line is no subject, only the start of a paragraph.
+        title, body = first_line(" ".join(message[:1000].split("\n\n")[0].split())), message
     reverted = _REVERTS.search(message) if "everts" in message else None
     is_whole = reverted and not re.match(r"(?i)part", reverted[0])
     commit = Commit(

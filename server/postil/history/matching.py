@@ -1,8 +1,9 @@
 """The commits that answer a text. Beside memories only good matches show, since nobody asked for commits."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from math import inf
 
 from postil.model.commits import Commit
 from postil.model.error_lines import error_lines
@@ -14,9 +15,12 @@ from postil.search.query_terms import interpret
 from postil.search.snapshot import guarded
 
 # These were set on questions about three repositories: see docs/performance.md.
-_GOOD_SHARE, _ERROR_SHARE, _ASKED_SHARE = 0.45, 0.75, 0.25
-"""How much of the query a commit must hold: beside memories, of an error's text, and when commits were asked for."""
-_OF_THE_BEST = 0.6
+_GOOD_SHARES = (1, 1, 0.7, 0.48, 0.4)
+"""How much of the query a commit must hold, by the number of its words that it has. Two meet by chance easily."""
+_ERROR_SHARE, _ASKED_SHARE = 0.75, 0.25
+"""The same for an error's text, and for when commits were asked for."""
+_SURPRISE = 0.9
+_OF_THE_BEST, _AS_WELL = 0.6, 0.75
 _TITLE_WORDS = 4
 """A commit with no body and a shorter title says nothing."""
 _LEAST_LETTERS = 3
@@ -32,20 +36,36 @@ def matching(
         return []
     with guarded():
         sought = terms_of(text, search) if query.raw or is_pasted(text) else interpret(text, search)
-    wanted, words = passage.needles(sought), sum(each.required for each in sought)
+    wanted = passage.needles(sought)
 
-    def found() -> Iterator[Commit]:
-        best, titles = 0.0, set()
-        for match in search.matches(sought, within, limit * 10 if phrases else limit):
-            commit = match.commit
-            if not query.history and match.score < best * _OF_THE_BEST:
-                return
-            if commit.text not in titles and _is_good(match, query, words) and _has(commit, phrases):
-                best = best or match.score
-                titles.add(commit.text)
-                yield with_snippet(commit, wanted)
+    matches = search.matches(sought, within, limit * 10 if phrases else limit)
+    distinct = _distinct(
+        each
+        for each in matches
+        if _has(each.commit, phrases) and (query.history or _says_something(each.commit))
+    )
+    if query.history and not query.raw:
+        chosen = list(islice((each for each in distinct if each.share >= _ASKED_SHARE), limit))
+    else:
+        best = list(islice(distinct, limit))
+        chosen = [each for each in best if each.score >= best[0].score * _OF_THE_BEST]
+        good = [each for each in chosen if _is_good(each, query.raw)]
+        # One good match shows that the history knows the subject, and then those that score as well may hold the reason.
+        bar = good[0].score * _AS_WELL if good and not query.raw else inf
+        chosen = [each for each in chosen if each in good or (each.score >= bar and each.words > 1)]
+    return [with_snippet(each.commit, wanted) for each in chosen]
 
-    return list(islice(found(), limit))
+
+def _distinct(matches: Iterable[Match]) -> Iterator[Match]:
+    texts = set()
+    for match in matches:
+        if match.commit.text not in texts:
+            texts.add(match.commit.text)
+            yield match
+
+
+def _says_something(commit: Commit) -> bool:
+    return bool(commit.body) or len(commit.title.split()) >= _TITLE_WORDS or analysis.is_cjk(commit.title)
 
 
 def with_snippet(commit: Commit, wanted: Sequence[tuple[int, str]] = ()) -> Commit:
@@ -54,18 +74,11 @@ def with_snippet(commit: Commit, wanted: Sequence[tuple[int, str]] = ()) -> Comm
     return commit._replace(snippet=passage.snippet(prose_of(commit), wanted))
 
 
-def _is_good(match: Match, query: Query, words: int) -> bool:
-    if query.history and not query.raw:
-        return match.share >= _ASKED_SHARE
-    if not match.commit.body and len(match.commit.title.split()) < _TITLE_WORDS and not query.history:
-        return False
-    if match.words == words and not query.raw:
-        return words > 0
-    return (
-        match.words > 1
-        and match.surprise >= 1
-        and match.share >= (_ERROR_SHARE if query.raw else _GOOD_SHARE)
-    )
+def _is_good(match: Match, is_error: bool) -> bool:
+    if is_error:
+        return match.words > 1 and match.surprise >= _SURPRISE and match.share >= _ERROR_SHARE
+    least = _GOOD_SHARES[-1 if match.has_name else min(match.words, len(_GOOD_SHARES) - 1)]
+    return match.has_all or (match.surprise >= _SURPRISE and match.share >= least)
 
 
 def _has(commit: Commit, phrases: Sequence[str]) -> bool:

@@ -35,6 +35,7 @@ _NOT_THE_PRODUCT = re.compile(
     r"(?i)(?:^|/)(?:tests?|__tests__|specs?|testdata|fixtures|docs?|examples?|locales?|translations)/"
     r"|(?:^|/)test_|[_.](?:test|spec)\.|\.(?:md|rst|txt|adoc|lock|sum|po|snap)$|-lock\.|(?:^|/)[A-Z-]+$"
 )
+_BUILD = re.compile(r"(?i)(?:^|/)(?:\.|cmake|makefile|configure)|\.(?:m4|cmake|mk|am|ya?ml|sh|bat)$")
 _LEAST_WORDS = 8
 
 
@@ -75,6 +76,7 @@ def merit(commit: Commit) -> float:
     product = sum(map(is_product, commit.files))
     length = min(1, 0.5 + len(words) / 80, (200 / len(words)) ** 0.7)
     focus = min(1, (2 / product) ** 0.5) if product else 0.3
+    focus *= 0.7 if all(map(_BUILD.search, filter(is_product, commit.files))) else 1
     kind = (
         1.0 if commit.reverts or _FIX.search(commit.title) else 0.85 if _FAULTS.intersection(words) else 0.65
     )

@@ -17,6 +17,8 @@ _TELLING = 10
 """A line with fewer letters, such as `return err`, could be anyone's."""
 _NAMESAKES = 8
 _MOST_ANCHORS = 3
+_TEST = r"(?:tests?|Test)(?![a-z])"
+"""Rust keeps its tests in the file that they test."""
 _NOT_A_STATEMENT = re.compile(
     r"""\s*(?:#(?!define|if)|//|/\*|\*|--|"[\w./-]+"$|(?:import|from|use|using)\b)"""
 )
@@ -54,18 +56,22 @@ def anchors_for(git: Git, code: Code, commit: Commit) -> list[Anchor]:
         for place in found.places
         if (lines := [each for each in place.lines if not _NOT_A_STATEMENT.match(each[1])])
     ]
-    for place in sorted(statements or found.places, key=lambda each: -len(each.lines)):
+    for place in sorted(
+        statements or found.places,
+        key=lambda each: -sum(1 + _bearing(line, commit) for _, line in each.lines),
+    ):
         number = max(place.lines, key=lambda each: _bearing(each[1], commit))[0]
         try:
             anchor = code.pin(f"{place.path}:{number}")
         except Refused:
             continue
-        anchors.setdefault(anchor.at, anchor)
+        if not re.match(_TEST, anchor.symbol or ""):
+            anchors.setdefault(anchor.at, anchor)
         if len(anchors) == _MOST_ANCHORS:
             break
-    if anchors or found.share is not None:
+    if anchors or found.share == 0:
         return [*anchors.values()]
-    # It only took lines away.
+    # It only took lines away, or added none that stands alone.
     present = [each for each in commit.files if is_product(each) and code.checkout.stamp(each)]
     return [*map(Anchor, present)] if len(present) <= _MOST_ANCHORS else []
 

@@ -86,7 +86,7 @@ class Mentions:
         if not path or not view.finder.starting_with("facet", f"{Facet.CODE_NAME}:", 1):
             return []
         source = self._code.source(path)
-        if source and getattr(source.language, "is_data", False):
+        if source and source.language and source.language.is_data:
             source = None  # The keys of a config file are everyone's words.
         symbols = {each.name for each in self._symbols(source, line)} if source else set()
         words = {word.text: word for word in self._words(source, line)} if source and line else {}

@@ -12,13 +12,15 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from difflib import SequenceMatcher
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from postil.anchors.checkout import Checkout, Commit
 from postil.anchors.code import Code
 from postil.anchors.languages import language_of
 from postil.anchors.lookup import is_constructor
+from postil.anchors.source import Source
 from postil.library.mentions import files_meant, may_name_symbol, readings, stands_for
 from postil.markdown.mentions import Mention, mentions
 from postil.model.errors import Refused
@@ -33,7 +35,8 @@ from postil.store.git import Git, pathspec
 
 _RECORDS = (Kind.INCIDENT, Kind.CHECKPOINT, Kind.PLAN, Kind.DECISION, Kind.ENTRY)
 """They tell of their own time, and may name what is gone."""
-_SECONDS = 10
+_SECONDS = 20
+_ALIKE = 0.85
 _MOST_CODE = 200_000_000
 """In more bytes than this, no name is taken to be gone."""
 _WORDS_ONLY = bytes(each if re.fullmatch(rb"[\w$\x80-\xff]", bytes([each])) else 32 for each in range(256))
@@ -63,6 +66,14 @@ class _Tree:
 
     def meant(self, mention: Mention, origin: str) -> list[str]:
         return files_meant(mention._replace(path=(mention.path or "").rstrip("/")), origin, self.called)
+
+    def only(self, mention: Mention, origin: str) -> list[str]:
+        """Return what a mention surely meant. `owner/library` only happens to be the end of a folder's path."""
+        return [
+            each
+            for each in self.meant(mention, origin)
+            if each in self.paths or each in readings(mention, origin)
+        ]
 
 
 def with_gone_mentions(report: Report, git: Git, in_force: Iterable[Memory]) -> Report:
@@ -167,17 +178,16 @@ class _Search:
         return self._git.ask("merge-base", "--is-ancestor", commit, self._base or "") is not None
 
     def _gone(self, commit: str, loose: list[tuple[_Loose, str]]) -> Iterator[Problem]:
-        then, moves = _Tree(Commit(self._git.root, commit)), None
+        then, moves = _Tree(Commit(self._git.root, commit)), cache(lambda: self._git.renames(commit, None))
         symbols = self._symbols(then, {each.mention.name for each, _ in loose if each.mention.name})
         when = "at the base" if commit == self._base else "when this line was written"
         for (mention, path, line), origin in loose:
-            meant = then.meant(mention, origin) if mention.path else []
+            meant = then.only(mention, origin) if mention.path else []
             if len(meant) == 1 and not self._is_absent_by_design(meant[0]):
-                moves = self._git.renames(commit, None) if moves is None else moves
-                was, now = meant[0], self._new_place(meant[0], then, moves)
+                was, now = meant[0], self._new_place(meant[0], then, moves())
             elif not meant and len(named := symbols.get(mention.name or "", ())) == 1:
                 was = next(iter(named))
-                now = self._new_name(commit, was)
+                now = self._new_name(then, was, moves())
             else:
                 continue
             news = f"is now {now}. Name that instead" if now else "is gone. Correct or remove the line"
@@ -207,7 +217,7 @@ class _Search:
         for path in {each.partition(":")[2] for each in holders}.intersection(paths):
             with contextlib.suppress(Refused):
                 source = then.checkout.source(path) if self._has_time() else None
-                if not source or getattr(source.language, "is_data", False):
+                if not source or (source.language and source.language.is_data):
                     continue
                 for symbol in (each.name for each in source.definitions(local=False)):
                     for name in names if not is_constructor(symbol) else ():
@@ -231,8 +241,21 @@ class _Search:
         untracked = set(self._now.called(posixpath.basename(old))).intersection(self._git.untracked())
         return untracked.pop() if len(untracked) == 1 else None
 
-    def _new_name(self, commit: str, at: str) -> str | None:
-        """Return what a symbol is called now, as an anchor to it would be followed."""
-        with contextlib.suppress(Refused):
-            return self._code.judge(self._code.at_commit(commit).pin(at), follow=True).moved_to
-        return None
+    def _new_name(self, then: _Tree, at: str, moves: dict[str, str]) -> str | None:
+        """Return what a symbol is called now, if its file has gained one that is nearly the same."""
+        path, _, symbol = at.rpartition("#")
+        old, new = then.checkout.source(path), self._code.source(moves.get(path, path))
+
+        def words(source: Source, name: str) -> list[str]:
+            first, last = source.named(name)[0].symbol.lines
+            found = re.findall(r"\w+", "\n".join(source.lines[first - 1 : last]))
+            return [each for each in found[:500] if each != name.rpartition(".")[2]]
+
+        if not new:
+            return None
+        gained = {each.name for each in new.definitions(local=False) if not old.named(each.name)}
+        before = words(old, symbol)
+        alike = [
+            each for each in gained if SequenceMatcher(None, before, words(new, each), False).ratio() > _ALIKE
+        ]
+        return f"{new.path}#{alike[0]}" if len(alike) == 1 else None

@@ -19,7 +19,7 @@ from postil.search.snapshot import IndexDamaged, guarded
 from postil.store import files
 from postil.store.cache import CacheFile
 
-_VERSION = 1
+_VERSION = 3
 """Raise it whenever a commit would be read, rated or stored differently."""
 _WRITER_BYTES = 24_000_000
 

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from math import log
 from pathlib import Path
 from typing import NamedTuple
@@ -16,13 +17,19 @@ from postil.search.finder import clamp
 from postil.search.query_terms import QueryTerm
 from postil.search.schema import term
 from postil.search.snapshot import file_sizes, guarded, none_cut_short
+from postil.search.synonyms import FILLERS, synonyms_of
 from postil.sources.formats import DOCUMENTS
 
-_HEAD, _PRESENCE, _REASON = 0.3, 0.6, 0.25
+_HEAD, _PRESENCE, _REASON = 0.3, 0.6, 0.35
 """What a word in the title, a word's being there at all, and a stated reason add to a score."""
 _UNKNOWN_WORD = 0.6
 """A word that no commit has counts as this share of the rarest."""
-_CANDIDATES = 12
+_SYNONYM, _FILLER, _PART = 0.8, 0.3, 0.3
+"""What a synonym, a word that says little, and a part of an identifier count for."""
+_SENTENCE = 3
+"""A query of so many words is widened by synonyms, and no longer by corrections."""
+_RARE = 0.7
+_CANDIDATES = 30
 
 
 def _schema() -> tantivy.Schema:
@@ -76,11 +83,26 @@ class Match(NamedTuple):
     commit: Commit
     score: float
     words: int
-    """How many of the query's words it has."""
+    """How many of the query's telling words it has."""
+    has_all: bool
+    has_name: bool
+    """It has a rare identifier of the query, whole."""
     share: float
     """Their share of the query, with rare words counting more."""
     surprise: float
     """How unlikely chance makes them. Above 1, no commit of this history would have them all by chance."""
+
+
+class _Word(NamedTuple):
+    typed: QueryTerm
+    worth: float
+    forms: dict[str, tuple[float, float]]
+    """The terms that stand for it, each with its worth and its own rarity."""
+
+    def worth_in(self, terms: set[str]) -> float:
+        has_parts = self.typed.parts and terms.issuperset(self.typed.parts)
+        held = (worth for each, (worth, _) in self.forms.items() if each in terms)
+        return max(held, default=self.worth * _SYNONYM if has_parts else 0)
 
 
 class CommitSearch:
@@ -105,24 +127,62 @@ class CommitSearch:
 
     def matches(self, sought: Sequence[QueryTerm], within: Within, limit: int) -> Iterator[Match]:
         """Yield the best matches, somewhat more than `limit` of them, each read only when it is asked for."""
-        size = self._searcher.num_docs
         with guarded():
-            known = [{t: n for t in word.terms if (n := self.frequency("text", t))} for word in sought]
-            rarities = [
-                _idf(max(each.values()), size) if each else _UNKNOWN_WORD * _idf(1, size) for each in known
+            words = [
+                self._weighed(each, is_sentence=len(sought) >= _SENTENCE) for each in self._joined(sought)
             ]
-            clauses = [q for each in zip(sought, known, rarities, strict=True) for q in self._scored(*each)]
-            query = Query.boolean_query([(Occur.Should, each) for each in clauses])
-            hits = self._reached(query, within, limit + _CANDIDATES) if clauses else []
+            clauses = [(Occur.Should, query) for word in words for query in self._scored(word)]
+            hits = self._reached(Query.boolean_query(clauses), within, limit + _CANDIDATES) if clauses else []
             reasons = self._searcher.fast_field_values("reason", [address for _, address in hits])
-        scores = [score * (1 + _REASON * (why or 0)) for (score, _), why in zip(hits, reasons, strict=True)]
-        required = [pair for pair in zip(sought, rarities, strict=True) if pair[0].required]
-        whole = sum(rarity for _, rarity in required) or 1
+        scores = [
+            score * (1 + _REASON * (why or 0) ** 0.5) for (score, _), why in zip(hits, reasons, strict=True)
+        ]
+        required = [each for each in words if each.typed.required]
+        whole, chance = sum(each.worth for each in required) or 1, log(self._searcher.num_docs + 2)
+        names = {
+            each.typed.root for each in words if each.typed.is_identifier and each.worth > _RARE * chance
+        }
         for score, (_, address) in sorted(zip(scores, hits, strict=True), key=lambda each: -each[0]):
             commit = self._commit(address)
             terms = set(analysis.terms(searched_text(commit)).split())
-            held = [rarity for word, rarity in required if _holds(terms, word)]
-            yield Match(commit, score, len(held), sum(held) / whole, sum(held) / log(size + 2))
+            held = [(word, worth) for word in required if (worth := word.worth_in(terms))]
+            total = sum(worth for _, worth in held)
+            count = sum(word.typed.written not in FILLERS for word, _ in held)
+            has_name = not terms.isdisjoint(names)
+            yield Match(
+                commit, score, count, len(held) == len(required), has_name, total / whole, total / chance
+            )
+
+    def _joined(self, sought: Sequence[QueryTerm]) -> list[QueryTerm]:
+        """Let `timezone` stand for both words of `time zones`."""
+        words = list(sought)
+        for number, (left, right) in enumerate(pairwise(sought)):
+            joined = analysis.stem(left.written + right.written)
+            if left.required and right.required and self.frequency("text", joined):
+                for at in (number, number + 1):
+                    words[at] = words[at]._replace(terms={joined: 1.0} | words[at].terms)
+        return words
+
+    def _weighed(self, typed: QueryTerm, *, is_sentence: bool) -> _Word:
+        """Weigh a word's forms by their rarity. No other form outweighs the one that was typed."""
+        size, root = self._searcher.num_docs, typed.root
+        weights = {each: min(weight, 1) for each, weight in typed.terms.items()}
+        if is_sentence:
+            # In so large a vocabulary nearly every foreign word is one slip from some other.
+            weights = {
+                each: weight for each, weight in weights.items() if each.startswith(root[:-1]) or weight == 1
+            }
+            weights = dict.fromkeys(synonyms_of(root), _SYNONYM) | weights
+        counts = {each: count for each in weights if (count := self.frequency("text", each))}
+        rarity = _idf(max(counts.values()), size) if counts else _UNKNOWN_WORD * _idf(1, size)
+        if root in counts:
+            rarity = (rarity + _idf(counts[root], size)) / 2
+        factor = _FILLER if is_sentence and typed.written in FILLERS else 1
+        forms = {
+            each: (factor * weights[each] * min(rarity, own := _idf(n, size)), own)
+            for each, n in counts.items()
+        }
+        return _Word(typed, factor * rarity, forms)
 
     def ordered(self, field: str, within: Within, limit: int) -> Iterator[tuple[float, Commit]]:
         """Yield the commits with the greatest `time` or `merit`, each with that value."""
@@ -142,21 +202,24 @@ class CommitSearch:
         )
         return next((each.hash for each in undoing if not self.reverter(each, reaches)), None)
 
-    def _scored(self, word: QueryTerm, known: dict[str, int], rarity: float) -> Iterator[Query]:
-        def weighted(field: str, term: str, weight: float) -> tuple[Occur, Query]:
-            return Occur.Should, Query.boost_query(Query.term_query(SCHEMA, field, term, "freq"), weight)
+    @staticmethod
+    def _scored(word: _Word) -> Iterator[Query]:
+        def weighted(field: str, term: str, weight: float) -> Query:
+            return Query.boost_query(Query.term_query(SCHEMA, field, term, "freq"), weight)
 
         forms = []
-        for each, frequency in known.items():
-            # A rare completion must not outweigh a common one, nor the word that was typed.
-            weight = min(word.terms[each], 1) * rarity / _idf(frequency, self._searcher.num_docs)
+        for each, (worth, rarity) in word.forms.items():
             present = Query.const_score_query(
-                Query.term_query(SCHEMA, "text", each, "basic"), _PRESENCE * rarity * min(word.terms[each], 1)
+                Query.term_query(SCHEMA, "text", each, "basic"), _PRESENCE * worth
             )
-            clauses = [weighted("text", each, weight), weighted("head", each, weight * _HEAD)]
-            forms.append(Query.boolean_query([*clauses, (Occur.Should, present)]))
+            clauses = (
+                present,
+                weighted("text", each, worth / rarity),
+                weighted("head", each, _HEAD * worth / rarity),
+            )
+            forms.append(Query.boolean_query([(Occur.Should, clause) for clause in clauses]))
         yield from forms if len(forms) < 2 else [Query.disjunction_max_query(forms)]
-        yield from (weighted("text", each, weight)[1] for each, weight in word.parts.items())
+        yield from (weighted("text", each, _PART) for each in word.typed.parts)
 
     def _reached(
         self, query: Query, within: Within, limit: int, order: str | None = None
@@ -182,10 +245,6 @@ class CommitSearch:
         with guarded():
             commit = Commit(*json.loads(bytes(self._searcher.doc(address)["record"][0])))
         return commit._replace(files=tuple(commit.files))
-
-
-def _holds(terms: set[str], word: QueryTerm) -> bool:
-    return not terms.isdisjoint(word.terms) or (bool(word.parts) and terms.issuperset(word.parts))
 
 
 def _idf(frequency: int, size: int) -> float:

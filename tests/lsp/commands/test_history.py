@@ -45,4 +45,4 @@ def test_the_sidebar_lists_mentions_after_anchored_memories(project, connect):
         ("own", False),
         ("AGENTS.md", True),
     ]
-    assert rows[1]["excerpt"] == "Never log in web/proxy.py."
+    assert rows[1]["snippet"] == "Never log in `web/proxy.py`."

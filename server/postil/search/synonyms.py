@@ -1,0 +1,56 @@
+"""Words that programmers use for one thing. Whoever asks why seldom has the words of whoever made the change."""
+
+from functools import cache
+
+from postil.search.analysis import stem
+
+FILLERS = frozenset(
+    """about above actually after again against all also already always another anymore around back before
+    between both code come down during each either else even ever every few get give go going gone got higher
+    however instead just least less let like longer made make many may might more most much must need never no
+    not now off once one only other out over own rather really reason same several special still take thing
+    through too two under until up use used using very want way well whether while within without yet""".split()
+)
+"""These are rare in commit messages, but say little of a question's subject."""
+
+_GROUPS = """
+allow permit accept tolerate; reject refuse deny forbid disallow block; remove drop delete discard strip
+keep kept retain preserve; skip ignore omit exclude bypass; stop abort bail cancel halt; avoid prevent
+add introduce; create generate build produce; change modify modification update edit; replace switch swap
+check validate validation verify; clear reset unset; free release cleanup clean; close disconnect shutdown
+start startup launch begin; init initialize initialise setup; send sent transmit; receive read consume drain
+fetch download retrieve; save store persist; show shown display print render; hide hidden suppress
+return answer respond response reply; call invoke; run execute; wait sleep delay; retry repeat; copy clone duplicate
+fail failure error; crash panic segfault; hang deadlock freeze stall stuck; wrong incorrect invalid bad
+slow slower expensive costly; fast faster quick quickly speed performance perf optimize optimization
+empty blank; missing absent lack; null nil none; big large huge long oversized overlong; small tiny short
+limit cap maximum max bound; truncate cut trim shorten; size length; count total number
+directory folder dir; filename path; option flag switch; setting config configuration; parameter param argument arg
+function method routine; macro define; constant literal; variable var; field member attribute property
+library dependency package crate module lib; version release; old older legacy outdated obsolete deprecated
+documentation docs doc help manual; example sample; rewrite rework refactor; rename name; test spec
+url address uri link; endpoint route handler; listener callback handler hook; server host; connection conn socket
+auth authentication login signin; password credential secret; permission privilege access; certificate cert
+database db sql; query select; cache memoize; lock mutex; thread worker; parallel concurrent; async asynchronous
+pattern regex regexp; rule pattern glob; search find lookup; result output match; sort order; filter predicate
+escape quote sanitize; encode encoding charset; whitespace space; newline linebreak; string text; list array slice
+entry item article post record row; page paginate pagination paging; menu navigation nav; image picture icon
+html markup tag; css style stylesheet; mobile phone android ios; mac macos osx darwin apple; windows win32
+log logging trace; warning warn; timeout expire deadline; time date timestamp; parent ancestor; child nested
+disable off; enable activate; default fallback; require need mandatory; detect recognize guess; convert transform
+"""
+
+
+def synonyms_of(root: str) -> tuple[str, ...]:
+    """Return the stems that may stand for a stem."""
+    return _table().get(root, ())
+
+
+@cache
+def _table() -> dict[str, tuple[str, ...]]:
+    table: dict[str, tuple[str, ...]] = {}
+    for group in _GROUPS.replace("\n", ";").split(";"):
+        roots = dict.fromkeys(map(stem, group.split()))
+        for root in roots:
+            table[root] = (*table.get(root, ()), *(each for each in roots if each != root))
+    return table
