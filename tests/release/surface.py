@@ -37,6 +37,8 @@ COMMANDS = {
     "run --log": ["run", "ship", "--log"],
     "status": ["status"],
     "tidy": ["tidy"],
+    "recall-history": ["recall", "--history"],
+    "suggest": ["suggest"],
     "forget": ["forget", "faulty"],
 }
 
@@ -65,6 +67,10 @@ LSP_COMMANDS = [
     ("plan.complete", {}),
     ("status", {}),
     ("doubtful", {}),
+    ("commit", {"commit": "HEAD"}),
+    ("suggest", {}),
+    ("skip", {"commit": "HEAD"}),
+    ("keep", {"commit": "HEAD"}),
     ("tidy", {}),
     ("tidy.act", {"action": "retire", "refs": ["drifted"]}),
     ("tidy.undo", {}),

@@ -20,12 +20,12 @@ end, {
   end,
 })
 
-local mapped = "recall here seen remember checkpoint resume review lens run step "
+local mapped = "recall here why suggest keep seen remember checkpoint resume review lens run step "
   .. "confirm retire forget helpful unhelpful promote sync propose discard browse plan standup entries replace versions"
 for name in mapped:gmatch("%S+") do
   vim.keymap.set("n", ("<Plug>(postil-%s)"):format(name), ("<Cmd>Postil %s<CR>"):format(name))
 end
-for name in ("recall seen remember"):gmatch("%S+") do
+for name in ("recall why seen remember"):gmatch("%S+") do
   vim.keymap.set("x", ("<Plug>(postil-%s)"):format(name), (":Postil %s<CR>"):format(name), { silent = true })
 end
 
