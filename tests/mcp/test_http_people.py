@@ -61,9 +61,14 @@ READS = [
     ("get_memory_tree", {"playbook_id": "deploy", "include_values": True}),
     ("memory_recall", {"response_format": "markdown"}),
     ("memory_get", {"layer": "user_memory"}),
+    ("scenario_tool_execute_read", {"name": "memory_recall"}),
 ]
 IMPERSONAL = [("teams_list", {}), ("get_identity_card", {})]
-REMOVALS = [("delete_memory", ENTRY), ("memory_delete", {"layer": "user_memory"})]
+REMOVALS = [
+    ("delete_memory", ENTRY),
+    ("memory_delete", {"layer": "user_memory"}),
+    ("scenario_tool_execute_delete", {"name": "memory_delete", "parameters": {"layer": "user_instructions"}}),
+]
 
 
 def by_name(name):
