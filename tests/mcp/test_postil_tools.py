@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from postil.model.query import OPTIONS
 from postil.model.tokens import quarters, tokens
+from tests.anchors.test_statements import PROXY
 from tests.project import Project, eventually
 
 CODE = "def refresh(token):\n    return token + 1\n\n\ndef other():\n    return 2\n"
@@ -54,6 +55,14 @@ def test_recall_answers_as_the_command_line_does(project, agent, arguments, flag
     project.memory("instructions", "Write tests.")
     result = agent.raw("recall", **arguments)
     assert result.structured_content == project.json("recall", *flags) == json.loads(result.content[0].text)
+
+
+def test_a_line_in_a_long_function_pins_its_statement(project, agent):
+    project.write("web.py", PROXY)
+    saved = agent("remember", text="Each header is logged", anchors=["web.py:14"])
+    project.write("web.py", PROXY.replace("count(name)", "tally(name)"))
+    [anchor] = agent("show", id=saved["id"])["anchors"]
+    assert (anchor["quote"], anchor["drift"], anchor["lines"]) == ("log(name, value)", "intact", [14, 14])
 
 
 def test_instructions_are_marked_apart_from_facts(project, agent):

@@ -13,7 +13,7 @@ from postil.library.linking import Linking
 from postil.library.view import View
 from postil.markdown.spans import Buffer
 from postil.model.anchor import Anchor, Finding
-from postil.model.editing import Backlink, Completions, Destination, Renaming
+from postil.model.editing import Backlink, Completions, Destination, Renaming, Role
 from postil.model.errors import Refused
 from postil.model.links import Link, Target
 from postil.model.memory import Memory
@@ -61,11 +61,18 @@ class Buffers:
 
         return library.ask(found)
 
-    def code_of(self, draft: Buffer, at: str) -> tuple[Finding, str | None] | None:
-        """Return where one of the memory's anchors leads, and the code there."""
+    def code_of(self, draft: Buffer, at: str, offset: int = 0) -> tuple[Finding, str | None] | None:
+        """Return where one of the memory's anchors leads, and the code there.
+
+        `offset` is where it stands in the text, which tells two statements of one symbol apart.
+        """
         if not self._library.root:
             return None
-        anchor = next((each for each in draft.memory.anchors if each.at == at), Anchor(at))
+        earlier = sum(
+            each.role is Role.ANCHOR and each.text == at and each.end < offset for each in draft.spots()
+        )
+        named = [each for each in draft.memory.anchors if each.at == at]
+        anchor = named[min(earlier, len(named) - 1)] if named else Anchor(at)
         return self._library.code.judge(anchor, follow=True), self._library.code.text(anchor)
 
     def anchor_for(

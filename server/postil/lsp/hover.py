@@ -54,7 +54,7 @@ def _about(workspace: Workspace, buffer: Buffer, spot: Span) -> str:
     if spot.link:
         return _about_link(workspace, workspace.drafts.follow(spot.link, buffer.memory))
     if spot.role is Role.ANCHOR:
-        found = workspace.drafts.code_of(buffer, spot.text)
+        found = workspace.drafts.code_of(buffer, spot.text, spot.start)
         return cards.excerpt(*found) if found else ""
     field = FIELDS[spot.text if spot.role is Role.FIELD else "id"]
     choices = f"\n\nOne of {', '.join(map(sanitize.code, field.choices))}." if field.choices else ""

@@ -94,7 +94,11 @@ def definition(params: types.DefinitionParams, document: Document) -> list[types
     drafts, root = subject.workspace.drafts, subject.workspace.root
     buffer = drafts.read(document.file, document.text)
     spot = buffer and buffer.spot(document.offset(params.position))
-    found = drafts.code_of(buffer, spot.text) if buffer and spot and spot.role is Role.ANCHOR else None
+    found = (
+        drafts.code_of(buffer, spot.text, spot.start)
+        if buffer and spot and spot.role is Role.ANCHOR
+        else None
+    )
     if not (root and found and found[0].path and found[1] is not None):
         return None
     return [server.location(root / found[0].path, found[0].lines[0] - 1 if found[0].lines else 0)]

@@ -24,6 +24,13 @@ def test_a_note_is_about_the_statement_unless_the_whole_symbol_is_asked_for(shop
     assert "“log(name, value)”" in narrow["message"]
 
 
+def test_each_statement_of_one_symbol_has_its_own_preview(shop, connect):
+    shop.write("web.py", PROXY)
+    file = shop.root / shop.open().remember("Mind these", anchors=["web.py:5", "web.py:14"]).memory.path
+    before, _, after = file.read_text().rpartition("web.py#")
+    assert "log(name, value)" in connect().hover(file, f"{before}web‸.py#{after}")
+
+
 def test_every_count_is_the_same(shop, connect):
     shop.write("other.py", "def total(rows):\n    return sum(each.price * each.count for each in rows)\n")
     shop.open().remember("Prices are in cents", anchors=["other.py#total"])
