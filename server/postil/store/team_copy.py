@@ -95,12 +95,20 @@ class Reviewed(Folder):
         super().__init__(Scope.TEAM, store / "clone" / below / ".postil", store / "clone")
         self.team, self.store, self.drafts = team, store, drafts
         self.clone, self.served_file = store / "clone", store / "served.json"
-        self.triggers = (str(self.served_file),)
         self._top = posixpath.normpath(posixpath.join(below, ".postil"))
 
     @property
     def identity(self) -> str:
         return f"{super().identity}:{'drafts' if self.drafts else 'reviewed'}"
+
+    @property
+    def triggers(self) -> tuple[str, ...]:
+        """A sync may change the list and no working file, where that holds a draft."""
+        return (str(self.served_file), *self._link_targets)
+
+    @triggers.setter
+    def triggers(self, link_targets: tuple[str, ...]) -> None:
+        self._link_targets = link_targets
 
     def served(self) -> Served:
         """Return what is served now. A copy with no list, as the first release left it, gets one. Raises OSError."""
