@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from postil.anchors import pins
@@ -24,7 +25,9 @@ _SHORT_CALL = 10
 _SHORT_BODY = 4
 """So many lines of code under a head are pinned with it."""
 _QUOTE_LENGTH, _LONGEST_QUOTE = 80, 240
+_QUOTED_LINES = 12
 _NEIGHBOURS = 3
+_MOST_MATCHES = 50
 _CUT, _BESIDE = b"\6", b"\7"
 """Where the pinned part of a statement ends, and between it and its surroundings."""
 
@@ -108,7 +111,9 @@ class Statements:
             for each in self._definitions
             for found in pattern.finditer(self._data, *each.node.byte_range)
         )
-        return [*dict.fromkeys(filter(None, map(self.at_line, lines)))] if wanted else []
+        return (
+            [*dict.fromkeys(filter(None, map(self.at_line, islice(lines, _MOST_MATCHES))))] if wanted else []
+        )
 
     def mentions(self, quote: str) -> bool:
         """Say whether the quote is anywhere in the symbol, if only in its signature."""
@@ -160,7 +165,7 @@ class Statements:
         text = self._data[node.start_byte : min(end, node.start_byte + 20 * _LONGEST_QUOTE)]
         first = _squeezed((node.text or b"").partition(b"\n")[0])
         ends = (found.start() for found in re.finditer(rb"\n|\Z", text))
-        longer = (_squeezed(text[:each])[:_LONGEST_QUOTE] for each in ends)
+        longer = (_squeezed(text[:each])[:_LONGEST_QUOTE] for each in islice(ends, _QUOTED_LINES))
         for quote in (first[:_QUOTE_LENGTH].rstrip(), *dict.fromkeys(each.rstrip() for each in longer)):
             if re.search(r"\w", quote) and [each.unit for each in self.quoted(quote)] == [statement.unit]:
                 return quote
@@ -210,8 +215,13 @@ class Statements:
         yield digest(*near(1))
         for reach in range(_NEIGHBOURS + 1):
             yield digest([], *above, *near(*range(-reach, 0), *range(1, reach + 1)))
-        copies = self.copies(tokens)
-        yield digest([b"%d of %d" % (copies.index(statement), len(copies))])
+        yield digest([self._ordinals[statement]])
+
+    @cached_property
+    def _ordinals(self) -> dict[Statement, bytes]:
+        """Return which of its copies each statement is."""
+        groups = self._by_spelling.values()
+        return {each: b"%d of %d" % (n, len(copies)) for copies in groups for n, each in enumerate(copies)}
 
     def _before(self, unit: Unit, stop: Node | None) -> list[bytes]:
         """Return a unit's tokens, up to a node inside it."""

@@ -171,6 +171,8 @@ def _children(node: Node, definition: Definition) -> Iterator[tuple[Node, Role |
         opened = next((each.end_byte for each in node.children if each.type in _SHELL_OPENERS), opened)
     for child in children:
         own = child.type
+        if own == "identifier" and not usual:  # The commonest node, made quick.
+            continue
         if is_block(child, definition) or own in _NO_CODE:
             yield child, None
         elif usual:
