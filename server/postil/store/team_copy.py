@@ -6,15 +6,13 @@ in editors: one that differs from the list is a draft, which only a person is sh
 
 import contextlib
 import errno
-import hashlib
 import json
 import os
 import posixpath
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from postil.model import limits
 from postil.model.errors import Refused
@@ -24,68 +22,13 @@ from postil.model.memory import Memory, Scope, Status, TeamChange
 from postil.model.problem import Problem, Severity
 from postil.store import files
 from postil.store.files import Stamp
-from postil.store.git import SUBMODULE, Git
+from postil.store.git import Git
+from postil.store.served import Served, blob_id, contents, followed, tree_of
 from postil.store.shelf import Folder, Listing
 
 ASIDE = ".reviewed"
 """The folder, beside the memories, where an agent finds the reviewed text of a file that holds a draft."""
 _LINK = "120000"
-_MOST_HOPS = 40
-
-
-class Served(NamedTuple):
-    """The default branch at one commit. Paths are relative to the repository."""
-
-    commit: str
-    blobs: dict[str, str]
-    """Git's id of every file, by path."""
-    memories: dict[str, str]
-    """The path of each memory, by its name. They differ where a link is followed."""
-    strays: list[str]
-    """The names of links that lead out of the memories."""
-    bases: dict[str, str]
-    """For each working file that was not brought up to this commit, the id that it began from; "" if none."""
-
-    def write(self, file: Path) -> None:
-        files.replace(file, json.dumps(self._asdict()).encode())
-
-
-def blob_id(data: bytes, like: str) -> str:
-    """Return git's id of some content, by the hash that made the id `like`."""
-    return (hashlib.sha256 if len(like) == 64 else hashlib.sha1)(
-        b"blob %d\0%b" % (len(data), data)
-    ).hexdigest()
-
-
-def contents(git: Git, blobs: Iterable[str]) -> dict[str, bytes]:
-    """Read many of git's objects at once. Those that it lacks are left out."""
-    output = git.run("cat-file", "--batch", stdin="".join(f"{each}\n" for each in set(blobs)).encode())
-    found, at = {}, 0
-    while (end := output.find(b"\n", at)) >= 0:
-        name, *about = output[at:end].split()
-        at = end + 1
-        if about[-1].isdigit():
-            found[name.decode()] = output[at : at + int(about[-1])]
-            at += int(about[-1]) + 1
-    return found
-
-
-def tree_of(git: Git, commit: str) -> list[tuple[str, str, str]]:
-    """Return the mode, id and path of every file in a commit. Raises Refused."""
-    rows = (row.split("\t", 1) for row in os.fsdecode(git.run("ls-tree", "-rz", commit)).split("\0") if row)
-    return [(about[:6], about.split()[2], path) for about, path in rows if not about.startswith(SUBMODULE)]
-
-
-def _followed(path: str, links: Mapping[str, str]) -> str | None:
-    """Return a path with its links followed, or None if they lead out of the repository or never end."""
-    for _ in range(_MOST_HOPS):
-        link = next((each for each in (*files.folders_of(path), path) if each in links), None)
-        if link is None:
-            return path
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(link), links[link] + path[len(link) :]))
-        if path.partition("/")[0] in ("", ".", ".."):
-            break
-    return None
 
 
 class Reviewed(Folder):
@@ -134,11 +77,11 @@ class Reviewed(Folder):
         linked = {path: blob for mode, blob, path in tree if mode == _LINK}
         targets = contents(git, linked.values()) if linked else {}
         links = {path: os.fsdecode(targets[blob]) for path, blob in linked.items()}
-        served, top = Served(commit, blobs, {}, [], {}), _followed(self._top, links)
+        served, top = Served(commit, blobs, {}, [], {}), followed(self._top, links)
         pending = [("", top)] if top else []
         for prefix, folder in pending:
             for path in (each for each in blobs if each.startswith(f"{folder}/")):
-                name, real = prefix + path[len(folder) + 1 :], _followed(path, links) if links else path
+                name, real = prefix + path[len(folder) + 1 :], followed(path, links) if links else path
                 if real and real not in blobs and any(each.startswith(f"{real}/") for each in blobs):
                     seen = any(f"{a}/".startswith(f"{real}/") or real.startswith(f"{a}/") for _, a in pending)
                     pending += [] if seen else [(f"{name}/", real)]

@@ -14,7 +14,8 @@ from postil.model.times import iso
 from postil.store import files
 from postil.store.git import Git, default_refs
 from postil.store.home import Home
-from postil.store.team_copy import ASIDE, Reviewed, Served
+from postil.store.served import Served
+from postil.store.team_copy import ASIDE, Reviewed
 from postil.store.teams import Copy, Team, address
 from postil.teams.running_git import delete, is_ancestor, new_branch, run
 from postil.teams.working_files import WorkingFiles

@@ -9,7 +9,8 @@ from postil.store import files, own_versions
 from postil.store.git import Git
 from postil.store.own_versions import Record, Round
 from postil.store.scopes import Scopes
-from postil.store.team_copy import Reviewed, contents
+from postil.store.served import contents
+from postil.store.team_copy import Reviewed
 from postil.teams.clone import Clone
 from postil.teams.merging import Merged, distance, lacking, merge, resembles, text_of
 from postil.teams.open_branch import OpenBranch, merged_round, open_branch

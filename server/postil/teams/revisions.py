@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from postil.markdown.parse import revision_of
 from postil.store.git import Git
-from postil.store.team_copy import contents
+from postil.store.served import contents
 from postil.teams.merging import distance, text_of
 from postil.teams.running_git import run
 

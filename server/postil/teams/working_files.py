@@ -8,7 +8,8 @@ from pathlib import Path
 
 from postil.store import files
 from postil.store.git import Git
-from postil.store.team_copy import Reviewed, Served, blob_id, tree_of
+from postil.store.served import Served, blob_id, tree_of
+from postil.store.team_copy import Reviewed
 from postil.teams.running_git import delete, new_branch, run
 
 
