@@ -2,7 +2,7 @@
 
 import textwrap
 
-from postil.lsp import sanitize
+from postil.lsp import rows, sanitize
 from postil.lsp.rows import Row
 from postil.lsp.server import server
 from postil.model.commits import Commit
@@ -18,13 +18,20 @@ def target(workspace: Workspace, commit: Commit) -> Row:
     return {"commit": commit.hash, "folder": workspace.root and server.uri(workspace.root)}
 
 
+def kept_in(workspace: Workspace) -> str:
+    """Say, as Markdown, where keeping a commit would save it."""
+    return (
+        f"Keeping saves to {sanitize.text(rows.place(workspace.name, workspace.starters.scope_for(None)))}."
+    )
+
+
 def additions(workspace: Workspace, commit: Commit) -> Row:
     """Return the keys that a row has beyond `postil recall --json`. A preview needs no further request."""
     return target(workspace, commit) | {
         "label": one_line(commit.title),
         "badges": [*map(one_line, commit.badges)],
         "excerpt": one_line(commit.snippet),
-        "markdown": f"{heading(commit, 1)}\n\n{message(commit)}",
+        "markdown": f"{heading(commit, 1)}\n\n{message(commit)}\n\n*{kept_in(workspace)}*",
     }
 
 

@@ -188,3 +188,20 @@ def test_a_damaged_memory_shows_though_it_is_not_open(editor, shop):
         file.unlink()
     expect(editor.page.locator(".markers-panel .monaco-list-row", has_text="torn.md")).to_be_hidden()
     editor.command("View: Toggle Panel Visibility")
+
+
+def test_the_review_keeps_the_keyboard_on_skip(editor, shop):
+    for name in ("hill", "dale"):
+        shop.write(f"{name}.py", f"def {name}():\n    return 1\n")
+        shop.open().remember(f"The {name} is one", anchors=[f"{name}.py#{name}"])
+    shop.commit()
+    files = [shop.write(f"{name}.py", f"def {name}():\n    return 2\n") for name in ("hill", "dale")]
+    try:
+        skip, heading = editor.webview.get_by_role("button", name="Skip"), editor.webview.locator("h1")
+        editor.until(skip, lambda: editor.command("Postil: Review Drift")).focus()
+        first = heading.inner_text()
+        editor.press("Enter")
+        expect(heading).not_to_have_text(first)
+        expect(skip).to_be_focused()
+    finally:
+        shop.git("checkout", "--", *map(str, files))

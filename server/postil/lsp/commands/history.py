@@ -36,7 +36,10 @@ def show(call: Call) -> Row:
     else:
         places = ", ".join(sanitize.code(each.at) for each in workspace.history.anchors(commit))
         where = f"As a memory it would stand at {places}." if places else "None of its lines still stand."
-        last = Block(f"*This is a commit, and nobody vouches for it.* {where}", _keeping(workspace, commit))
+        last = Block(
+            f"*This is a commit, and nobody vouches for it.* {where} {commits.kept_in(workspace)}",
+            _keeping(workspace, commit),
+        )
     blocks = [Block(commits.heading(commit, 1)), last, Block(commits.message(commit))]
     return page(f"Commit {commit.short}", workspace, blocks)
 
@@ -49,7 +52,7 @@ def suggest(call: Call) -> Row:
     found = workspace.history.suggest(call.get("path", str), limit)
     blocks = [
         Block("# Worth keeping, from git's history"),
-        Block(_INTRODUCTION if found.commits else _NOTHING),
+        Block(f"{_INTRODUCTION} {commits.kept_in(workspace)}" if found.commits else _NOTHING),
     ]
     blocks += (Block(f"*{sanitize.text(note)}*") for note in found.notes)
     for commit in found.commits:
