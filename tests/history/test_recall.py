@@ -216,3 +216,13 @@ def test_governance(project, fix):
     assert external.recall(QUESTION, commits=True).history is None
     with pytest.raises(Denied):
         external.recall(QUESTION, history=True)
+
+
+def test_a_question_in_other_words(project, fix):
+    told = project.commit("Reject empty directory names\n\nThe timezone database has none.")
+    assert found(project, "why do we refuse a blank folder") == found(project, "time zone") == [told]
+
+
+def test_a_first_line_that_is_no_subject_is_not_cut_short(project):
+    project.commit("We no longer send the walrus header through any proxy, since it\nwas never wanted.")
+    assert project.open().history.get("HEAD").title.endswith("since it was never wanted.")

@@ -83,4 +83,4 @@ def test_mentions_follow_anchored_memories_and_show_their_paragraph(code):
 
 
 def test_commands_and_phrases_are_no_mentions():
-    assert not mentions("Run `make test`, `--flag`, `a + b`, `1.2.3` or `./`, and see ![a](b.png).")
+    assert not mentions("Run `make test`, `--flag`, `a + b`, `1.2.3` or `./`, and see [a](#b).")

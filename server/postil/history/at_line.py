@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from postil.history import hunks
-from postil.history.log import SWEEP, read_commits
+from postil.history.log import read_commits
 from postil.history.reasons import reason
 from postil.markdown.encoding import decode
-from postil.model.commits import Commit, Commits
+from postil.model.commits import SWEEP, Commit, Commits
 from postil.model.errors import Refused
 from postil.store import files
 from postil.store.blame import blame

@@ -1,6 +1,5 @@
 """When commits are indexed: by a command for a moment, by a server in the background, or to the end on request."""
 
-import logging
 import threading
 
 from postil.history.indexer import Indexer
@@ -97,6 +96,8 @@ class CatchingUp:
         except Refused as error:
             self._failure = stamps, error
         except Exception as error:
+            import logging
+
             logging.getLogger(__name__).exception("Indexing commits failed")
             self._failure = stamps, Refused(f"Postil has a fault: {error!r}.")
 

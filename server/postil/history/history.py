@@ -1,7 +1,6 @@
 """The door to a workspace's history: commits for recall, suggestions, and keeping one as a memory."""
 
 import contextlib
-import logging
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -238,7 +237,6 @@ class History:
         try:
             return asked()
         except IndexDamaged:
-            logging.getLogger(__name__).info("The index of commits is damaged, and will be built again")
             work.indexer.index.discard()
             (work.wait if wait else work.glance)()
             return asked()

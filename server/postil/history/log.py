@@ -7,13 +7,11 @@ from itertools import islice
 from postil.markdown.credentials import masked
 from postil.markdown.encoding import unix_lines
 from postil.markdown.prose import first_line
-from postil.model.commits import Commit
+from postil.model.commits import SWEEP, Commit
 from postil.model.errors import Refused
 from postil.model.file_paths import is_postils
 from postil.store.git import Git
 
-SWEEP = 25
-"""A commit that changes more files than this is about none of them."""
 _MESSAGE, _TITLE = 8000, 200
 """The characters that are kept."""
 _WRAPPED = 55

@@ -3,24 +3,22 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from math import inf
 
+from postil.history.reasons import prose_of
 from postil.model.commits import Commit
-from postil.model.error_lines import error_lines
 from postil.model.query import Query, is_pasted
-from postil.recall.pasted import terms_of
 from postil.search import analysis, passage
 from postil.search.commit_search import CommitSearch, Match, Within
-from postil.search.query_terms import interpret
+from postil.search.query_terms import QueryTerm, interpret
 from postil.search.snapshot import guarded
 
 # These were set on questions about three repositories: see docs/performance.md.
-_GOOD_SHARES = (1, 1, 0.7, 0.48, 0.4)
+_GOOD_SHARES = (1, 1, 0.65, 0.35, 0.3)
 """How much of the query a commit must hold, by the number of its words that it has. Two meet by chance easily."""
 _ERROR_SHARE, _ASKED_SHARE = 0.75, 0.25
 """The same for an error's text, and for when commits were asked for."""
-_SURPRISE = 0.9
-_OF_THE_BEST, _AS_WELL = 0.6, 0.75
+_SURPRISE = 0.75
+_OF_THE_BEST = 0.65
 _TITLE_WORDS = 4
 """A commit with no body and a shorter title says nothing."""
 _LEAST_LETTERS = 3
@@ -30,12 +28,10 @@ def matching(
     search: CommitSearch, query: Query, phrases: Sequence[str], within: Within, limit: int
 ) -> list[Commit]:
     """Return the best commits, each with the passage that answers. Of commits that say the same, one is given."""
-    # Of a log, only the line that states the error could be in a commit's message.
-    text = next(iter(error_lines(query.text)), query.text) if query.raw else query.text
-    if len(text.strip()) < _LEAST_LETTERS and text.isascii() and not query.history:
+    if len(query.text.strip()) < _LEAST_LETTERS and query.text.isascii() and not query.history:
         return []
     with guarded():
-        sought = terms_of(text, search) if query.raw or is_pasted(text) else interpret(text, search)
+        sought = _sought(query, search)
     wanted = passage.needles(sought)
 
     matches = search.matches(sought, within, limit * 10 if phrases else limit)
@@ -50,10 +46,21 @@ def matching(
         best = list(islice(distinct, limit))
         chosen = [each for each in best if each.score >= best[0].score * _OF_THE_BEST]
         good = [each for each in chosen if _is_good(each, query.raw)]
-        # One good match shows that the history knows the subject, and then those that score as well may hold the reason.
-        bar = good[0].score * _AS_WELL if good and not query.raw else inf
-        chosen = [each for each in chosen if each in good or (each.score >= bar and each.words > 1)]
+        # One good match shows that the history knows the subject, and then those as near may hold the reason.
+        chosen = (
+            [each for each in chosen if each.words > 1 or each in good] if good and not query.raw else good
+        )
     return [with_snippet(each.commit, wanted) for each in chosen]
+
+
+def _sought(query: Query, search: CommitSearch) -> list[QueryTerm]:
+    if not query.raw and not is_pasted(query.text):
+        return interpret(query.text, search)
+    from postil.model.error_lines import error_lines
+    from postil.recall.pasted import terms_of
+
+    # Of a log, only the line that states the error could be in a commit's message.
+    return terms_of(next(iter(error_lines(query.text) if query.raw else ()), query.text), search)
 
 
 def _distinct(matches: Iterable[Match]) -> Iterator[Match]:
@@ -69,9 +76,8 @@ def _says_something(commit: Commit) -> bool:
 
 
 def with_snippet(commit: Commit, wanted: Sequence[tuple[int, str]] = ()) -> Commit:
-    from postil.history.reasons import prose_of
-
-    return commit._replace(snippet=passage.snippet(prose_of(commit), wanted))
+    # A message is no Markdown: its `**` and `#` mean what they say.
+    return commit._replace(snippet=" ".join(passage.best_passage(prose_of(commit), wanted).split()))
 
 
 def _is_good(match: Match, is_error: bool) -> bool:

@@ -2,15 +2,14 @@
 
 import re
 
-from postil.history.log import SWEEP
-from postil.model.commits import Commit
+from postil.model.commits import SWEEP, Commit
 
-_REFERENCES = re.compile(
+_REFERENCES = (
     r"(?im)^\W{0,3}(?:closes?d?|fixe?s?d?|resolves?|refs?|bug|see(?: also)?|url|link|follow-?up|cve|issue|pr"
     r"|this reverts|related|regression (?:from|since))\b[^\n]{0,25}(?:#\d|://|\b[0-9a-f]{7}|:$).*$|\w+://\S+"
 )
-_QUOTED = re.compile(r"(?ms)^```.*?^```|^(?: {4}|\t|>)[^\n]*")
-_WORDS = re.compile(r"[a-z']+")
+_QUOTED = r"(?ms)^```.*?^```|^(?: {4}|\t|>)[^\n]*"
+_WORDS = r"[a-z']+"
 _CAUSES = frozenset(
     """because since otherwise therefore thus hence avoid avoids prevent prevents cause caused causes causing
     reason due unless why leads led resulted resulting meant means""".split()
@@ -24,29 +23,27 @@ _FAULTS = frozenset(
     """bug regression race deadlock crash crashes panic panics hang hangs leak leaks overflow corrupt corruption
     corrupted vulnerability attacker infinite forever broke breaks broken fail fails failed failure wrong""".split()
 )
-_FIX = re.compile(
-    r"(?i)\b(?:fix\w*|revert|avoid|prevent|don't|do not|never|work ?around|restore|reject|stop)\b"
-)
-_CHORE = re.compile(
+_FIX = r"(?i)\b(?:fix\w*|revert|avoid|prevent|don't|do not|never|work ?around|restore|reject|stop)\b"
+_CHORE = (
     r"(?i)^(?:docs?|ci|tests?|test\d+|chore|style|build|gha|deps|changelog|readme|release)\b"
     r"|\b(?:typos?|bump|warnings?|clippy|lint\w*|refactor\w*|clean-?ups?|tidy|rename|simplify|initial)\b"
 )
-_NOT_THE_PRODUCT = re.compile(
+_NOT_THE_PRODUCT = (
     r"(?i)(?:^|/)(?:tests?|__tests__|specs?|testdata|fixtures|docs?|examples?|locales?|translations)/"
     r"|(?:^|/)test_|[_.](?:test|spec)\.|\.(?:md|rst|txt|adoc|lock|sum|po|snap)$|-lock\.|(?:^|/)[A-Z-]+$"
 )
-_BUILD = re.compile(r"(?i)(?:^|/)(?:\.|cmake|makefile|configure)|\.(?:m4|cmake|mk|am|ya?ml|sh|bat)$")
+_BUILD = r"(?i)(?:^|/)(?:\.|cmake|makefile|configure)|\.(?:m4|cmake|mk|am|ya?ml|sh|bat)$"
 _LEAST_WORDS = 8
 
 
 def is_product(path: str) -> bool:
     """Say whether a file is neither a test, documentation nor generated."""
-    return _NOT_THE_PRODUCT.search(path) is None
+    return re.search(_NOT_THE_PRODUCT, path) is None
 
 
 def prose_of(commit: Commit) -> str:
     """Return the body without its lines of references, which explain nothing."""
-    return _REFERENCES.sub("", commit.body).strip()
+    return re.sub(_REFERENCES, "", commit.body).strip()
 
 
 def reason(commit: Commit) -> float:
@@ -55,7 +52,7 @@ def reason(commit: Commit) -> float:
 
 
 def _said(commit: Commit) -> list[str]:
-    return _WORDS.findall(_QUOTED.sub("", prose_of(commit)).lower())
+    return re.findall(_WORDS, re.sub(_QUOTED, "", prose_of(commit)).lower())
 
 
 def _reason(words: list[str]) -> float:
@@ -76,11 +73,20 @@ def merit(commit: Commit) -> float:
     product = sum(map(is_product, commit.files))
     length = min(1, 0.5 + len(words) / 80, (200 / len(words)) ** 0.7)
     focus = min(1, (2 / product) ** 0.5) if product else 0.3
-    focus *= 0.7 if all(map(_BUILD.search, filter(is_product, commit.files))) else 1
+    focus *= 0.7 if all(re.search(_BUILD, each) for each in commit.files if is_product(each)) else 1
     kind = (
-        1.0 if commit.reverts or _FIX.search(commit.title) else 0.85 if _FAULTS.intersection(words) else 0.65
+        1.0
+        if commit.reverts or re.search(_FIX, commit.title)
+        else 0.85
+        if _FAULTS.intersection(words)
+        else 0.65
     )
     is_list = len(re.findall(r"(?m)^ ?[-*] ", commit.body)) > 3
     return float(
-        why * length * focus * kind * (0.4 if _CHORE.search(commit.title) else 1) * (0.6 if is_list else 1)
+        why
+        * length
+        * focus
+        * kind
+        * (0.4 if re.search(_CHORE, commit.title) else 1)
+        * (0.6 if is_list else 1)
     )

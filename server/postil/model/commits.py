@@ -7,6 +7,8 @@ from postil.model.times import iso, local
 
 ORIGIN = "git:"
 """With a commit's hash, the `origin` of a memory that was made from it."""
+SWEEP = 25
+"""A commit that changes more files than this is about none of them."""
 _SHOWN_FILES = 8
 
 

@@ -28,9 +28,14 @@ def allowed(library: Library, query: Query) -> int:
 
 def with_history(reply: Recall, commits: tuple[Commit, ...], notes: tuple[str, ...], budget: int) -> Recall:
     """Add as many of the commits as there is room for. They never displace a memory."""
+    if not budget:
+        # A picker's long reply is not measured again at each keystroke, so its count may be a little over.
+        more = cost({"history": [each.to_json() for each in commits], "notes": list(notes)})
+        used = reply.tokens_used + -(-more // 4)
+        return replace(reply, history=commits or None, notes=(*reply.notes, *notes), tokens_used=used)
     for count in range(len(commits), -1, -1):
         more = _counted(replace(reply, history=commits[:count] or None, notes=(*reply.notes, *notes)))
-        if not budget or more.tokens_used <= budget:
+        if more.tokens_used <= budget:
             return more
     return reply
 

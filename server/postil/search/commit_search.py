@@ -22,6 +22,8 @@ from postil.sources.formats import DOCUMENTS
 
 _HEAD, _PRESENCE, _REASON = 0.3, 0.6, 0.35
 """What a word in the title, a word's being there at all, and a stated reason add to a score."""
+_NO_REASON = 0.85
+"""What is left of the score of a commit that is only a title."""
 _UNKNOWN_WORD = 0.6
 """A word that no commit has counts as this share of the rarest."""
 _SYNONYM, _FILLER, _PART = 0.8, 0.3, 0.3
@@ -29,7 +31,8 @@ _SYNONYM, _FILLER, _PART = 0.8, 0.3, 0.3
 _SENTENCE = 3
 """A query of so many words is widened by synonyms, and no longer by corrections."""
 _RARE = 0.7
-_CANDIDATES = 30
+_CANDIDATES = 20
+_KEPT_READ = 100
 
 
 def _schema() -> tantivy.Schema:
@@ -110,6 +113,7 @@ class CommitSearch:
 
     def __init__(self, searcher: tantivy.Searcher, folder: Path) -> None:
         self._searcher, self._sizes = searcher, file_sizes(folder)
+        self._read: dict[tuple[int, int], tuple[Commit, set[str]]] = {}
         self._completed: dict[tuple[str, str], Counter[str]] = {}
 
     def intact(self) -> bool:
@@ -135,7 +139,8 @@ class CommitSearch:
             hits = self._reached(Query.boolean_query(clauses), within, limit + _CANDIDATES) if clauses else []
             reasons = self._searcher.fast_field_values("reason", [address for _, address in hits])
         scores = [
-            score * (1 + _REASON * (why or 0) ** 0.5) for (score, _), why in zip(hits, reasons, strict=True)
+            score * (1 + _REASON * why**0.5 if why else _NO_REASON)
+            for (score, _), why in zip(hits, reasons, strict=True)
         ]
         required = [each for each in words if each.typed.required]
         whole, chance = sum(each.worth for each in required) or 1, log(self._searcher.num_docs + 2)
@@ -143,8 +148,7 @@ class CommitSearch:
             each.typed.root for each in words if each.typed.is_identifier and each.worth > _RARE * chance
         }
         for score, (_, address) in sorted(zip(scores, hits, strict=True), key=lambda each: -each[0]):
-            commit = self._commit(address)
-            terms = set(analysis.terms(searched_text(commit)).split())
+            commit, terms = self._with_terms(address)
             held = [(word, worth) for word in required if (worth := word.worth_in(terms))]
             total = sum(worth for _, worth in held)
             count = sum(word.typed.written not in FILLERS for word, _ in held)
@@ -240,6 +244,15 @@ class CommitSearch:
             if len(kept) >= limit or len(hits) < depth:
                 return kept[:limit]
             depth *= 4
+
+    def _with_terms(self, address: tantivy.DocAddress) -> tuple[Commit, set[str]]:
+        """Read a commit and its terms. The next keystroke mostly finds the same ones."""
+        if (found := self._read.get(place := (address.segment_ord, address.doc))) is None:
+            if len(self._read) >= _KEPT_READ:
+                self._read = {}
+            commit = self._commit(address)
+            found = self._read[place] = commit, set(analysis.terms(searched_text(commit)).split())
+        return found
 
     def _commit(self, address: tantivy.DocAddress) -> Commit:
         with guarded():

@@ -1,6 +1,6 @@
 """Words that programmers use for one thing. Whoever asks why seldom has the words of whoever made the change."""
 
-from functools import cache
+from functools import lru_cache
 
 from postil.search.analysis import stem
 
@@ -41,16 +41,12 @@ disable off; enable activate; default fallback; require need mandatory; detect r
 """
 
 
+@lru_cache(1000)
 def synonyms_of(root: str) -> tuple[str, ...]:
     """Return the stems that may stand for a stem."""
-    return _table().get(root, ())
-
-
-@cache
-def _table() -> dict[str, tuple[str, ...]]:
-    table: dict[str, tuple[str, ...]] = {}
-    for group in _GROUPS.replace("\n", ";").split(";"):
-        roots = dict.fromkeys(map(stem, group.split()))
-        for root in roots:
-            table[root] = (*table.get(root, ()), *(each for each in roots if each != root))
-    return table
+    # A stem starts as its word does, which spares stemming most groups.
+    groups = (each.split() for each in _GROUPS.replace("\n", ";").split(";") if root[:3] in each)
+    own = (
+        group for group in groups if any(each.startswith(root[:3]) and stem(each) == root for each in group)
+    )
+    return tuple(dict.fromkeys(found for group in own for each in group if (found := stem(each)) != root))
