@@ -226,3 +226,12 @@ def test_a_question_in_other_words(project, fix):
 def test_a_first_line_that_is_no_subject_is_not_cut_short(project):
     project.commit("We no longer send the walrus header through any proxy, since it\nwas never wanted.")
     assert project.open().history.get("HEAD").title.endswith("since it was never wanted.")
+
+
+def test_without_git_installed_that_is_what_is_said(project, fix):
+    for arguments in (
+        ["recall", "--history", "--at", "web/proxy.py:2"],
+        ["remember", "--from", fix],
+        ["suggest"],
+    ):
+        assert "git is not on PATH" in project.run(*arguments, status=1, PATH="").stderr

@@ -138,7 +138,7 @@ def test_other_folders_are_neither_listed_nor_watched(project, monkeypatch):
     )
     listed, scandir = [], os.scandir
     monkeypatch.setattr(os, "scandir", lambda path: listed.append(os.path.normpath(path)) or scandir(path))
-    shelf = project.open().library.shelves()[1]
+    [shelf] = (each for each in project.open().library.shelves() if each.identity.startswith("sources"))
     assert sorted(shelf.scan().stamps) == ["AGENTS.md", "docs/adr/1.md"]
     assert set(listed) == {str(project.root / name) for name in ("", "docs", "docs/adr")}
     assert [path for path, deep in shelf.watched() if deep] == [project.root / "docs/adr"]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from postil.history import hunks
 from postil.history.log import read_commits
-from postil.history.reasons import reason
+from postil.history.reasons import explains_behaviour, reason
 from postil.markdown.encoding import decode
 from postil.model.commits import SWEEP, Commit, Commits
 from postil.model.errors import Refused
@@ -45,6 +45,7 @@ def commits_at(
     """
     deadline = time.monotonic() + seconds
     if (saved := git.file_at("HEAD", path)) is None:
+        git.run("rev-parse", "--git-dir")  # Raises if the fault is git's.
         return Commits(notes=(f"{path} is not committed yet.",) if wait else ())
     committed = decode(saved).text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n")
     if not (numbers := hunks.carried_back(committed, text, _asked(text, span))):
@@ -88,8 +89,7 @@ def _ranked(commits: list[Commit], changed: Counter[str]) -> tuple[Commit, ...]:
     kept = focused or sorted(commits, key=lambda each: each.time)[:1]
 
     def order(commit: Commit) -> tuple[bool, bool, int, int]:
-        why = reason(commit)
-        return why > 0.2, why > 0, changed[commit.hash], commit.time
+        return explains_behaviour(commit), reason(commit) > 0, changed[commit.hash], commit.time
 
     return tuple(sorted(kept, key=order, reverse=True))
 

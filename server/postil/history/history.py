@@ -119,7 +119,8 @@ class History:
         from postil.history.log import read_commit
 
         git = self._require(even_if_off=True)
-        hash = git.commit(revision)
+        if not (hash := git.commit(revision)):
+            git.run("rev-parse", "--git-dir")  # Raises if the fault is git's.
         if not hash or not (shown := self._shown([with_snippet(read_commit(git, hash))])):
             raise NotFound(f"This clone has no commit '{revision}'. `postil suggest` lists some.")
         return shown[0]

@@ -24,6 +24,7 @@ _FAULTS = frozenset(
     corrupted vulnerability attacker infinite forever broke breaks broken fail fails failed failure wrong""".split()
 )
 _FIX = r"(?i)\b(?:fix\w*|revert|avoid|prevent|don't|do not|never|work ?around|restore|reject|stop)\b"
+_PURPOSE = r"(?i)\b(?:because|since|so that|due to|to (?:avoid|prevent|bypass|allow|fix|stop|support|work))\b"
 _CHORE = (
     r"(?i)^(?:docs?|ci|tests?|test\d+|chore|style|build|gha|deps|changelog|readme|release)\b"
     r"|\b(?:typos?|bump|warnings?|clippy|lint\w*|refactor\w*|clean-?ups?|tidy|rename|simplify|initial)\b"
@@ -49,6 +50,14 @@ def prose_of(commit: Commit) -> str:
 def reason(commit: Commit) -> float:
     """Rate how clearly a message says why, from 0 to 1. Any real body earns a little."""
     return _reason(_said(commit)) if commit.body else 0.0
+
+
+def explains_behaviour(commit: Commit) -> bool:
+    """Say whether a commit gives a reason, if only in its title, and is more than tidying."""
+    in_title = re.search(_PURPOSE, commit.title)
+    return bool(in_title or reason(commit) > 0.2) and not re.match(
+        r"(?i)(?:refactor|style|chore)\b", commit.title
+    )
 
 
 def _said(commit: Commit) -> list[str]:

@@ -1,7 +1,6 @@
 """Commits as the editors show them: plainly marked, with their messages as text that cannot take effect."""
 
 import textwrap
-from functools import lru_cache
 
 from postil.lsp import rows, sanitize
 from postil.lsp.rows import Row
@@ -28,12 +27,7 @@ def kept_in(workspace: Workspace) -> str:
 
 def additions(workspace: Workspace, commit: Commit) -> Row:
     """Return the keys that a row has beyond `postil recall --json`. A preview needs no further request."""
-    return target(workspace, commit) | _shown(commit)
-
-
-@lru_cache(64)
-def _shown(commit: Commit) -> Row:
-    return {
+    return target(workspace, commit) | {
         "label": one_line(commit.title),
         "badges": [*map(one_line, commit.badges)],
         "excerpt": one_line(commit.snippet),
