@@ -30,8 +30,8 @@ def with_history(reply: Recall, commits: tuple[Commit, ...], notes: tuple[str, .
     """Add as many of the commits as there is room for. They never displace a memory."""
     if not budget:
         # A picker's long reply is not measured again at each keystroke, so its count may be a little over.
-        more = cost({"history": [each.to_json() for each in commits], "notes": list(notes)})
-        used = reply.tokens_used + -(-more // 4)
+        added = cost({"history": [each.to_json() for each in commits], "notes": list(notes)})
+        used = reply.tokens_used + -(-added // 4)
         return replace(reply, history=commits or None, notes=(*reply.notes, *notes), tokens_used=used)
     for count in range(len(commits), -1, -1):
         more = _counted(replace(reply, history=commits[:count] or None, notes=(*reply.notes, *notes)))
