@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-import anyio.to_thread
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -13,6 +12,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from postil import __version__
 from postil.mcp import prompts, reply, resources
+from postil.mcp.lane import Lane
 from postil.mcp.session import Session, Sessions
 from postil.mcp.sets import Offer
 from postil.model.errors import BadCall, NotFound, PostilError
@@ -26,13 +26,6 @@ _NO_RESOURCE = -32002
 """Until 2026-07-28, which forbids it."""
 
 
-class _Lane:
-    """The worker threads of one person. Their other calls wait in the event loop, where a cancelled one is dropped."""
-
-    def __init__(self, width: int) -> None:
-        self.limiter = anyio.CapacityLimiter(width)
-
-
 def build_server(
     tool_sets: Sequence[str], sessions: Sessions, who: Callable[[], Hashable] = lambda: None, at_once: int = 4
 ) -> Server[Any]:
@@ -40,7 +33,7 @@ def build_server(
 
     `who` tells whose request is in hand. Each person has `at_once` calls running, so none can stall the others.
     """
-    lanes = WeakValueDictionary[Hashable, _Lane]()
+    lanes = WeakValueDictionary[Hashable, Lane]()
     offer = Offer(tool_sets)
     listed = types.ListToolsResult(tools=[tool.definition(name) for name, tool in offer.tools.items()])
 
@@ -51,9 +44,9 @@ def build_server(
             session.end_call()
             return result
 
-        lane = lanes.setdefault(who(), _Lane(at_once))
+        lane = lanes.setdefault(who(), Lane(at_once))
         try:
-            return await anyio.to_thread.run_sync(served, limiter=lane.limiter)
+            return await lane.run(served)
         except PostilError:
             raise
         except Exception as error:
