@@ -84,7 +84,7 @@ class People:
     def close(self) -> None:
         with self._lock:
             self._close_beyond(0)
-            self._projects.close()
+            self._projects.keep_only(())
 
     def _close_beyond(self, most: int) -> None:
         """A call that still holds a closed workspace finishes unharmed."""
@@ -101,7 +101,10 @@ class People:
             raise Refused(f"{self.host.file}: the issuer has changed. Restart the server.")
         self.host.serve_teams({name.lower() for group in settings.teams.values() for name in group.memories})
         self.settings, self._stamps = settings, stamps
-        self.close()
+        self._close_beyond(0)
+        self._projects.keep_only(
+            {root for group in settings.teams.values() for root in group.projects.values()}
+        )
 
     def _set_up_home(self, subject: str) -> None:
         projects: dict[str, list[Path]] = {}

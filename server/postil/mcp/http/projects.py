@@ -1,6 +1,7 @@
 """What the people of one project and level share: its indexes, its drift, git's facts and one watch."""
 
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class Projects:
         self._uses[root, trust] = _Use(workspace, present, watched)
         return workspace
 
-    def close(self) -> None:
-        while self._uses:
-            self._uses.popitem()[1].workspace.close()
+    def keep_only(self, roots: Collection[Path]) -> None:
+        """Close the workspaces of all other projects."""
+        for key in [key for key in self._uses if key[0] not in roots]:
+            self._uses.pop(key).workspace.close()
