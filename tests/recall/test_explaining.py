@@ -67,6 +67,12 @@ def reasons(project, error):
         ("We saw `mismatched types` after the bump.", "error: mismatched types", True),
         ("错误:数据库迁移失败,请先解锁。", "ERROR: 第3次数据库迁移失败", True),
         ("We connect through the proxy.", "connect ECONNREFUSED", False),
+        (
+            "`'NoneType' object has no attribute 'id'`",
+            "AttributeError: 'NoneType' object has no attribute 'strip'",
+            False,
+        ),
+        ("A SeatMap has a layout.", "AttributeError: 'SeatMap' object has no attribute 'layout'", False),
         ("Go requires a review.", "go: go.mod requires go >= 1.26", False),
         ("`KeyError: 'name'` means an old client.", "KeyError: 'user_id'", False),
         ("Cannot find module 'express': install it.", "Error: Cannot find module 'lodash'", False),

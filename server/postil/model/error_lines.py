@@ -93,7 +93,7 @@ def _stated_in(output: str) -> tuple[str, ...]:
             row = row[stamp.end() :]
         if row.endswith("Traceback (most recent call last):"):
             in_traceback = True
-        elif in_traceback and row[:1].isspace():
+        elif in_traceback and not row[:1].isalpha():
             continue
         elif re.match(_ANNOUNCES, row):
             announced = True

@@ -23,7 +23,8 @@ _STOCK = frozenset(
         object run use get got want must may one more only try while after before because assert
         assertion test true false none null nil undefined read property attribute call enoent main thread caused
         level msg npm typeerror valueerror keyerror runtimeerror oserror assertionerror attributeerror
-        indexerror nameerror importerror syntaxerror referenceerror nullpointerexception""".split(),
+        indexerror nameerror importerror syntaxerror referenceerror nonetype
+        nullpointerexception""".split(),
     )
 )
 """Words that errors of every sort have."""
@@ -139,7 +140,11 @@ def _share(memory: Memory, statement: _Statement) -> float:
     near = f"{memory.title}\n{passage.best_passage(body, wanted, max(passage.SNIPPET, 2 * statement.length))}"
     terms = set(analysis.terms(near).split())
     held, whole = sum(weights[term] for term in weights if term in terms), sum(weights.values())
-    if held >= max(_ENOUGH, _MOST * whole):
+    lacking = [statement.written[term] for term in weights if term not in terms]
+    # Notes on code hold an error's names all the time. Without its class, they must hold all the rest.
+    lacks_class = any(re.search(r".(?:error|exception)$", word) for word in lacking)
+    is_of_another_sort = lacks_class and len(lacking) > 1
+    if held >= max(_ENOUGH, _MOST * whole) and not is_of_another_sort:
         return held / whole
     return float(_quotes(f"{memory.title}\n{body}", statement))
 
