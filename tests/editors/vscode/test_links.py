@@ -60,6 +60,7 @@ def test_links_follow_a_file_and_a_folder_that_are_renamed_in_the_explorer(edito
     box.fill("cold")
     editor.press("Enter")
     eventually(lambda: "[[cold]] [a](ops/old/cold.md) [[Warm the cache]]\n" in linking.read_text(), 120)
+    expect(editor.page.locator(".tab.dirty")).to_have_count(0)
 
 
 def test_an_empty_file_offers_skeletons(editor):
