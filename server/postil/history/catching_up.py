@@ -10,7 +10,7 @@ from postil.search.snapshot import IndexDamaged
 
 _GLANCE_SECONDS = 0.6
 """Finishing a batch and saving it bring that to about a second."""
-_STINT_SECONDS = 2.0
+_STINT_SECONDS = 4.0
 """A long index is saved this often, so that it answers early and survives being stopped."""
 _AGENT_SECONDS, _KEYSTROKE_SECONDS = 1.0, 0.15
 """How long a server's answer waits for its thread."""
@@ -56,7 +56,7 @@ class CatchingUp:
             self.start().join(0 if is_under_way else _KEYSTROKE_SECONDS)
         if indexer.is_whole():
             return ()
-        count = indexer.reach.size if indexer.is_current() else 0
+        count = indexer.reach.size if indexer.is_current else 0
         searched = f"Only the newest {count:,} commits were searched" if count else "No commit was searched"
         rest = (
             "are being indexed"

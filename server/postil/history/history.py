@@ -228,7 +228,7 @@ class History:
 
         def asked() -> list[Commit]:
             reaches, search = work.indexer.reach.holds, work.indexer.index.search()
-            if not search or not work.indexer.is_current():
+            if not search or not work.indexer.is_current:
                 return []
             return [
                 each._replace(reverted_by=search.reverter(each, reaches))
@@ -277,7 +277,7 @@ class History:
 
     @property
     def _catching_up(self) -> CatchingUp:
-        library, git = self._library, self._require()
+        library, git = self._library, self._scopes.git or self._require()
         if library.common:
             return library.common.part(History)._catching_up
         with self._lock:

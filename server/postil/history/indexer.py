@@ -50,19 +50,21 @@ class Indexer:
         self.index = CommitIndex(cache / "commits" / digest(git.common_folder))
         self._file = CacheFile(own_cache, "commits", 1)
         self.reach = Reach()
+        self._state: object = None
 
     def is_whole(self) -> bool:
         """Say whether every commit is indexed. It runs no git."""
-        state = self.index.birth, self.git.stamps()
+        state = self._state = self.index.birth, self.git.stamps()
         if self.reach[:2] != state or self.reach.frontier:
             # Another process may have done the work.
             self.reach = self._file.read(lambda row: Reach(*row)) or self.reach
         reach = self.reach
         return reach.stamps == state[1] and not reach.frontier and (reach.birth == state[0] or not reach.head)
 
+    @property
     def is_current(self) -> bool:
-        """Say whether `reach` describes this HEAD and this index, if perhaps not all of it."""
-        return self.reach[:2] == (self.index.birth, self.git.stamps())
+        """Whether `reach` describes the HEAD and the index that `is_whole` last saw, if perhaps not all of it."""
+        return self.reach[:2] == self._state
 
     def advance(self, seconds: float, *, hurried: bool, go_on: Callable[[], bool] = lambda: True) -> None:
         """Index for about so long, the newest first. In a hurry it waits little for git, or another indexer.

@@ -1,6 +1,8 @@
 """Commits as the editors show them: plainly marked, with their messages as text that cannot take effect."""
 
-import textwrap
+import re
+from collections.abc import Sequence
+from functools import lru_cache
 
 from postil.lsp import rows, sanitize
 from postil.lsp.rows import Row
@@ -9,7 +11,6 @@ from postil.model.commits import Commit
 from postil.model.escape import fenced, one_line
 from postil.workspace import Workspace
 
-_WIDTH = 80
 _FILES = 6
 
 
@@ -25,14 +26,19 @@ def kept_in(workspace: Workspace) -> str:
     )
 
 
-def additions(workspace: Workspace, commit: Commit) -> Row:
-    """Return the keys that a row has beyond `postil recall --json`. A preview needs no further request."""
-    return target(workspace, commit) | {
-        "label": one_line(commit.title),
-        "badges": [*map(one_line, commit.badges)],
-        "excerpt": one_line(commit.snippet),
-        "markdown": f"{heading(commit, 1)}\n\n{message(commit)}\n\n*{kept_in(workspace)}*",
-    }
+def additions(workspace: Workspace, commits: Sequence[Commit]) -> list[Row]:
+    """Return the keys that each row has beyond `postil recall --json`. A preview needs no further request."""
+    keeping = kept_in(workspace) if commits else ""
+    return [
+        target(workspace, commit)
+        | {
+            "label": one_line(commit.title),
+            "badges": [*map(one_line, commit.badges)],
+            "excerpt": one_line(commit.snippet),
+            "markdown": f"{heading(commit, 1)}\n\n{message(commit)}\n\n*{keeping}*",
+        }
+        for commit in commits
+    ]
 
 
 def leads_to_history(workspace: Workspace) -> bool:
@@ -42,17 +48,23 @@ def leads_to_history(workspace: Workspace) -> bool:
     return not workspace.recall("*", scope="project", limit=0, budget=0, record=False).total_matches
 
 
+@lru_cache(64)
 def heading(commit: Commit, level: int) -> str:
     return f"{'#' * level} {sanitize.text(commit.title)}"
 
 
+@lru_cache(64)
 def message(commit: Commit) -> str:
     """Return a commit's facts, its message and its files as Markdown."""
-    lines = (textwrap.fill(each, _WIDTH) if len(each) > _WIDTH else each for each in commit.body.split("\n"))
     more = [f"and {commit.file_count - _FILES:,} more"] if commit.file_count > _FILES else []
     parts = (
         " · ".join(map(sanitize.text, commit.badges)),
-        commit.body and fenced("\n".join(lines), "text"),
+        commit.body and fenced(_unwrapped(commit.body), "text"),
         ", ".join([*map(sanitize.code, commit.files[:_FILES]), *more]),
     )
     return "\n\n".join(filter(None, parts))
+
+
+def _unwrapped(body: str) -> str:
+    """Join the lines of prose, so that a narrow window does not wrap them twice. Lists and code keep theirs."""
+    return re.sub(r"(?m)^((?:\S|- ).{49,}[^\s:;{}])\n(?=[\w\"'(]|`\w)(?!\d+[.)] )", r"\1 ", body)

@@ -91,8 +91,10 @@ def recall(call: Call) -> Row:
             if reply.explained is not None and not hit.explains:
                 row["badges"].insert(0, "only shares words")
         own = _own(call)
-        for row, commit in zip(data.get("history", ()), reply.history or (), strict=True):
-            row |= commits.additions(own, commit)
+        for row, added in zip(
+            data.get("history", ()), commits.additions(own, reply.history or ()), strict=True
+        ):
+            row |= added
         wants_commits = call.options.get("commits") is not False and not call.get("why", bool)
         if wants_commits and not (reply.history or reply.total_matches) and commits.leads_to_history(own):
             data["suggests"] = folder_of(own)
