@@ -124,3 +124,13 @@ def test_from_a_step_and_one_step_on_request(project):
     project.run("run", "job", "--step", "rollback", stdin="y\n")
     assert trace(project) == ["switch 9 db", "rollback"]
     assert "The run went on from step 3" in project.run("run", "job", "--log").stdout
+
+
+def test_a_block_that_cannot_be_run_here_is_left_to_the_person(project):
+    project.memory("playbooks/job", "1. Go\n```sh {cwd=nowhere}\ntouch a.txt\n```\n")
+    assert (
+        "job.md:2: the `cwd` nowhere is not a folder"
+        in project.run("run", "job", stdin="y\n", status=1).stderr
+    )
+    assert "Finished" in project.run("run", "job", stdin="d\n").stdout
+    assert made(project) == []

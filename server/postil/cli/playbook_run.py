@@ -11,6 +11,7 @@ from postil.cli.proposals import offer_to_propose
 from postil.cli.run_questions import Stopped, ask, choose, discard_typeahead, value
 from postil.markdown.prose import below_title
 from postil.markdown.shell import placeholders
+from postil.model.errors import Refused
 from postil.model.escape import command, visible
 from postil.model.memory import Scope
 from postil.model.params import is_secret
@@ -152,8 +153,12 @@ class PlaybookRun:
     def _offer(self, step: Step, number: int) -> bool:
         """Show one block, and run that very text on a yes. Return False if it fails."""
         runs, values = self._runs, dict[str, str]()
-        while not (launch := runs.prepare(self._run, step.number, number, values)).script:
-            values |= {each.name: value(*each[:4]) for each in launch.needs}
+        try:
+            while not (launch := runs.prepare(self._run, step.number, number, values)).script:
+                values |= {each.name: value(*each[:4]) for each in launch.needs}
+        except Refused as error:
+            self._leave_to_the_person(step, number, error)
+            return True
         self._show(launch)
         source = next((each.source for each in launch.needs if each.source), None)
         again = [f"again from {source.title}"] if source else []
@@ -175,6 +180,16 @@ class PlaybookRun:
         if status:
             click.echo(paint(f"Exit status {status}.", "red"))
         return not status
+
+    def _leave_to_the_person(self, step: Step, number: int, error: Refused) -> None:
+        """A block that cannot be run here, as when its shell is not installed, need not end the run."""
+        if self._runs.ready(self._run).activity(step) is BlockState.RUNNING:
+            raise error
+        _prose(step.prose(number))
+        _prose(step.blocks[number - 1].script)
+        warn(str(error), "error")
+        answer, note = choose("It cannot be run here.", "done by hand", "skip", takes_yes=False)
+        self._run = self._runs.mark(self._run, step.number, _BY_HAND[answer], block=number, note=note)
 
     def _show(self, launch: Launch) -> None:
         _prose(launch.prose)

@@ -14,13 +14,13 @@ class Stopped(Exception):
     """The person said to stop."""
 
 
-def choose(question: str, *choices: str, default: str = "") -> tuple[str, str | None]:
+def choose(question: str, *choices: str, default: str = "", takes_yes: bool = True) -> tuple[str, str | None]:
     """Return the first word of a choice, and any note typed after `done` or `skip`.
 
     Yes means the first choice, and no means quit, which raises Stopped.
     """
     words = [each.split()[0].rstrip(",") for each in (*choices, "quit")]
-    meanings = {"y": words[0], "yes": words[0], "n": "quit", "no": "quit", "": default}
+    meanings = {"n": "quit", "no": "quit", "": default} | dict.fromkeys(("y", "yes") * takes_yes, words[0])
     meanings |= {typed: word for word in words for typed in (word[0], word)}
     listed = ", ".join(
         f"[{each[0].upper() if each == default else each[0]}]{each[1:]}" for each in (*choices, "quit")
