@@ -1,10 +1,12 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
 
+from postil.cli.main import postil
 from tests.project import POSTIL
 
 HOSTILE = "\x1b]0;owned\x07\x1b[2J\x9b31m\u202e &#27;[2J ![x](http://img.invalid/x.png)"
@@ -152,3 +154,9 @@ def test_a_closed_pipe_is_no_error(project):
     ) as process:
         process.stdout.close()
         assert b"rror" not in process.stderr.read()
+
+
+def test_the_help_groups_every_command_with_the_daily_ones_first(project):
+    listed = re.findall(r"(?m)^  ([a-z]+)  +[A-Z]", project.run("--help").stdout)
+    assert listed[:2] == ["recall", "remember"]
+    assert sorted(listed) == postil.list_commands(None)

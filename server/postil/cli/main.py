@@ -14,8 +14,25 @@ from postil.cli import commands, output
 from postil.cli.invocation import Invocation, common_options
 from postil.model.errors import BadCall, PostilError
 
+_GROUPS = {
+    "Every day": "recall remember show edit checkpoint plan run",
+    "Keeping memories true": "check confirm update forget restore feedback tidy",
+    "Finding and bringing in": "list status suggest import entry",
+    "Sharing": "promote team",
+    "Setting up": "demo init setup semantic doctor",
+    "For editors and agents": "lsp mcp brief hook",
+}
+
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _GROUPS.items():
+            found = ((name, self.get_command(ctx, name)) for name in names.split())
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{name:10}", each.get_short_help_str(200)) for name, each in found if each]
+                )
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         names = (name.removesuffix(".py") for name in os.listdir(commands.__path__[0]))
         return sorted(name.rstrip("_") for name in names if not name.startswith(("_", ".")))
