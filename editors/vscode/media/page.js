@@ -44,6 +44,4 @@ document.addEventListener("keydown", (event) => {
   if (event.repeat && event.key === "Enter") event.preventDefault();
 });
 
-window.addEventListener("focus", () => vscode.postMessage({ focused: true }));
-
 vscode.postMessage({});

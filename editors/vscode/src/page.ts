@@ -4,7 +4,7 @@ import markdownIt from "markdown-it";
 import { env, Uri, type ViewColumn, type WebviewPanel, window } from "vscode";
 import { openFile } from "./editor";
 import { attempt } from "./messages";
-import { pageFocused, pages } from "./place";
+import { pages } from "./place";
 
 // The server's Markdown is inert already. This holds even if some of it were not.
 const renderer = markdownIt({ html: false }).disable("image");
@@ -48,7 +48,9 @@ export class Page {
   }
 
   show(title: string, draw: Drawing, viewColumn: ViewColumn, preserveFocus = false): void {
-    if (this.panel && !(this.panel.visible && preserveFocus)) this.panel.reveal(undefined, preserveFocus);
+    // Revealing an active page would take the focus from its button.
+    const isOnShow = this.panel?.active === true || (this.panel?.visible === true && preserveFocus);
+    if (!isOnShow) this.panel?.reveal(undefined, preserveFocus);
     const options = { ...this.options(), enableFindWidget: true };
     if (this.panel) this.panel.title = title;
     else this.adopt(window.createWebviewPanel(this.viewType, title, { viewColumn, preserveFocus }, options));
@@ -86,17 +88,12 @@ export class Page {
         content="default-src 'none'; style-src ${webview.cspSource}; script-src ${webview.cspSource}">
       <link rel="stylesheet" href="${file("page.css")}"></head>
       <body><main tabindex="-1"></main><script src="${file("page.js")}"></script></body></html>`;
-    webview.onDidReceiveMessage(
-      ({ action, link, focused }: { action?: string; link?: string; focused?: boolean }) =>
-        attempt(() => {
-          if (focused) {
-            pageFocused.fire();
-            return;
-          }
-          if (action) return this.actions[Number(action) - this.firstAction]?.();
-          if (link) return link.startsWith("file:") ? openFile(link) : env.openExternal(Uri.parse(link));
-          return webview.postMessage({ html: this.html, state: this.state });
-        }),
+    webview.onDidReceiveMessage(({ action, link }: { action?: string; link?: string }) =>
+      attempt(() => {
+        if (action) return this.actions[Number(action) - this.firstAction]?.();
+        if (link) return link.startsWith("file:") ? openFile(link) : env.openExternal(Uri.parse(link));
+        return webview.postMessage({ html: this.html, state: this.state });
+      }),
     );
     panel.onDidDispose(() => {
       if (this.panel === panel) this.panel = undefined;

@@ -3,7 +3,6 @@
 import { basename } from "node:path";
 import {
   type Disposable,
-  EventEmitter,
   TabInputCustom,
   TabInputNotebook,
   TabInputWebview,
@@ -16,8 +15,6 @@ import type { Place } from "./protocol";
 
 /** Postil's own pages, each with the folder that it is about. */
 export const pages = new Set<{ readonly isActive: boolean; folder?: string | null }>();
-
-export const pageFocused = new EventEmitter<void>();
 
 let lastEditor: TextEditor | undefined;
 let near: string | undefined;

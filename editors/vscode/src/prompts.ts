@@ -10,14 +10,13 @@ import {
   window,
 } from "vscode";
 import { inert, reason, Reported } from "./messages";
-import { pageFocused } from "./place";
 
-const REFOCUS_MS = [100, 400, 1200];
+const REFOCUS_MS = 80;
 const SETTLED_MS = 5000;
 
 /**
  * When the palette closes over a page, that page takes the focus back a moment later. It would close whatever
- * the chosen command has opened by then. Postil's own pages say when that happens; others' can only be waited for.
+ * the chosen command has opened by then. No event tells when, so the input keeps asking for the focus.
  */
 export function showSteadily<Item extends QuickPickItem>(input: InputBox | QuickPick<Item>): void {
   const tab = window.tabGroups.activeTabGroup.activeTab;
@@ -25,16 +24,15 @@ export function showSteadily<Item extends QuickPickItem>(input: InputBox | Quick
     const usual = input.ignoreFocusOut;
     input.ignoreFocusOut = true;
     const refocus = () => void commands.executeCommand("workbench.action.focusQuickOpen");
-    const listener = pageFocused.event(refocus);
+    const repeating = setInterval(refocus, REFOCUS_MS);
     const stop = () => {
-      listener.dispose();
-      timers.forEach(clearTimeout);
+      clearInterval(repeating);
+      clearTimeout(settling);
     };
-    const settle = () => {
+    const settling = setTimeout(() => {
       stop();
       input.ignoreFocusOut = usual;
-    };
-    const timers = [...REFOCUS_MS.map((delay) => setTimeout(refocus, delay)), setTimeout(settle, SETTLED_MS)];
+    }, SETTLED_MS);
     input.onDidHide(stop);
   }
   input.show();

@@ -66,6 +66,7 @@ def test_an_untrusted_workspace_chooses_no_executable_and_runs_no_step(window, p
 
     window.lens("Trust this workspace").click()
     expect(window.page.locator(".workspace-trust-editor")).to_be_visible()
+    window.page.get_by_role("button", name="Close Modal Editor").click()
     window.trust()
     eventually(starts, 120)
     window.open(".postil/playbooks/greet.md")
