@@ -1,7 +1,6 @@
 /** Asking the person for text or a choice, and keeping what they typed. */
 
 import {
-  commands,
   type InputBox,
   type QuickInputButton,
   type QuickPick,
@@ -11,31 +10,19 @@ import {
 } from "vscode";
 import { inert, reason, Reported } from "./messages";
 
-const REFOCUS_MS = 80;
-const SETTLED_MS = 5000;
+const PAGE_FOCUS_MS = 300;
 
 /**
- * When the palette closes over a page, that page takes the focus back a moment later. It would close whatever
- * the chosen command has opened by then. No event tells when, so the input keeps asking for the focus.
+ * When the palette closes over a page, that page takes the focus back about 50 ms later, which would close whatever
+ * the chosen command has opened by then. No event tells of it, so the input waits.
  */
 export function showSteadily<Item extends QuickPickItem>(input: InputBox | QuickPick<Item>): void {
   const tab = window.tabGroups.activeTabGroup.activeTab;
-  if (tab && !(tab.input instanceof TabInputText)) {
-    const usual = input.ignoreFocusOut;
-    input.ignoreFocusOut = true;
-    const refocus = () => void commands.executeCommand("workbench.action.focusQuickOpen");
-    const repeating = setInterval(refocus, REFOCUS_MS);
-    const stop = () => {
-      clearInterval(repeating);
-      clearTimeout(settling);
-    };
-    const settling = setTimeout(() => {
-      stop();
-      input.ignoreFocusOut = usual;
-    }, SETTLED_MS);
-    input.onDidHide(stop);
-  }
-  input.show();
+  const show = () => {
+    input.show();
+  };
+  if (tab && !(tab.input instanceof TabInputText)) setTimeout(show, PAGE_FOCUS_MS);
+  else show();
 }
 
 export async function choose<Item extends QuickPickItem>(
