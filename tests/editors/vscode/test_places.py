@@ -32,6 +32,7 @@ def test_a_checkpoint_stays_in_the_open_project(editor, shop, tmp_path):
 def test_the_tours_remember_is_tied_to_the_last_cursor(editor):
     editor.open_at("tokens.py", "return None")
     editor.command("Postil: Get Started")
+    editor.page.get_by_text("Remember something").click()
     editor.page.locator(".getting-started-step").get_by_role("button", name="Remember This").click()
     expect(editor.picker).to_contain_text("About tokens.py#TokenStore.revoke")
 
