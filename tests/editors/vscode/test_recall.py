@@ -150,6 +150,7 @@ def test_the_tour_opens(editor):
     editor.command("View: Toggle Primary Side Bar Visibility")
     editor.command("Postil: Get Started")
     expect(editor.page.get_by_text("Keep it true")).to_be_visible()
+    editor.page.get_by_text("Remember something").click()
     expect(editor.webview.locator("h1")).to_have_text("A memory is a Markdown file")
     editor.close_editors()
     editor.page.wait_for_timeout(3000)
