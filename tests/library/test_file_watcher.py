@@ -157,7 +157,7 @@ def test_a_moved_checkout(project, server):
 
 
 def test_the_cache_may_be_deleted_or_cut_short_under_a_server(project, server):
-    shutil.rmtree(project.cache)
+    shutil.rmtree(project.cache, ignore_errors=True)  # The server may write there meanwhile.
     project.memory("second", "Bravo")
     eventually(lambda: listed(server) == ["first", "second"])
     time.sleep(0.3)  # Cutting a mapped file short in the middle of a read would kill any process.

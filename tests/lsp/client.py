@@ -169,7 +169,9 @@ class Editor:
         self.notify("workspace/didChangeWorkspaceFolders", event=event)
 
     def settle(self):
+        """Wait for the index of the memories, and for that of the commits, which follows it."""
         eventually(lambda: not self.command("status")["indexing"])
+        eventually(lambda: "being indexed" not in str(self.command("recall", query="anything").get("notes")))
 
     def ids(self, query="*", **options):
         return [each["id"] for each in self.command("recall", query=query, **options)["memories"]]

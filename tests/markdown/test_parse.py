@@ -201,3 +201,8 @@ def test_any_text_parses(text, noise):
         memory = parse(data)
         assert memory.title and memory.id
         assert all(problem.line >= 1 for problem in memory.problems)
+
+
+def test_a_listed_param_may_have_keys_of_its_own():
+    assert [each.name for each in header("params: [{name: TAG, note: ask first}]").params] == ["TAG"]
+    assert [each.name for each in header("params: {name: who, host: where}").params] == ["name", "host"]

@@ -9,6 +9,7 @@ import pytest
 from postil import Workspace
 from postil.model.errors import Conflict, Denied, Refused, Unseen
 from postil.model.results import LayerName
+from postil.model.tool_call import ToolCall
 from tests.project import Project, eventually
 from tests.teams.person import PLAYBOOK, WARNING, Person
 
@@ -355,3 +356,12 @@ def test_a_conflict_may_be_settled_by_keeping_your_own_side(ana, team, is_open):
     ana.file("restart").write_text(draft)
     team.merge(ana.propose("restart").branch)
     assert (team.root / FILE).read_text() == draft and "has merged" in ana.sync()
+
+
+def test_an_agents_hook_gives_the_reviewed_text_and_never_the_draft(ana, team):
+    team.git("pull", "-q", "origin", "main")
+    team.publish("lessons/lock", "# The lock\n\nWait for it.\n", symptoms="the ledger is locked")
+    ana.sync()
+    ana.save("lock", "Wait for it.", "Break it.")
+    call = ToolCall(output="LedgerError: the ledger is locked")
+    assert [each.text for each in ana.agent().reminders.after(call, "one")] == ["Wait for it."]

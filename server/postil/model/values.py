@@ -175,10 +175,17 @@ def params(value: Any) -> tuple[Param, ...]:
             found.append(each)
         elif not isinstance(each, Mapping):
             found += map(Param, words(each))
-        elif isinstance(each.get("name"), str) and each.keys() <= {*Param._fields, "required"}:
+        elif _is_one_param(each, is_listed=not isinstance(value, Mapping)):
             found.append(Param(each["name"], _optional(each, "description"), _optional(each, "default")))
         else:
             for name, about in each.items():
                 pairs = about if isinstance(about, Mapping) else {"description": about or None}
                 found.append(Param(name, _optional(pairs, "description"), _optional(pairs, "default")))
     return tuple(found)
+
+
+def _is_one_param(pairs: Mapping[str, Any], *, is_listed: bool) -> bool:
+    """Tell `{name: TAG, ...}` from a map of params of which one is called `name`."""
+    if not isinstance(name := pairs.get("name"), str):
+        return False
+    return pairs.keys() <= {*Param._fields, "required"} or (is_listed and name.isidentifier())

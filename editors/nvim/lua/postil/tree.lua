@@ -33,7 +33,7 @@ function Tree:fetch(path, argument)
     end
     self:draw()
   end, function(message)
-    self.replies[path] = { nodes = { { id = "!", label = message:gsub("\n", " ") } } }
+    self.replies[path] = { nodes = { { id = "!", label = (message:gsub("\n", " ")) } } }
     if vim.api.nvim_buf_is_valid(self.buffer) then
       self:draw()
     end
