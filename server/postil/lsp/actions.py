@@ -74,9 +74,8 @@ def _fixes(workspace: Workspace, document: Document, lines: range) -> Iterator[t
         elif problem.code == "anchor-unpinned":
             yield from _fix_all(workspace, document, diagnostic)
         elif problem.code == "anchor-changed":
-            yield _action(
-                offer("Confirm that it still holds", "postil.confirm", {"uri": document.uri}), diagnostic
-            )
+            for hit in workspace.drafts.saved_in(document.file):
+                yield _action(lenses.confirming(hit), diagnostic)
 
 
 def _fix_all(

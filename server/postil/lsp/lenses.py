@@ -14,7 +14,7 @@ from postil.lsp.run_lenses import in_playbook
 from postil.lsp.server import server
 from postil.model.badges import DRIFT
 from postil.model.memory import Kind
-from postil.model.results import Mark
+from postil.model.results import Hit, Mark
 from postil.workspace import Workspace
 
 Lens = tuple[int, types.Command | None]
@@ -56,6 +56,14 @@ def _at_code(document: Document, line: int, marks: Sequence[Mark]) -> Iterator[t
         yield offer(title, "postil.client.recall", here | {"title": "Memories about this code"})
 
 
+def confirming(hit: Hit) -> types.Command | None:
+    """Offer to confirm from a memory's file. Its code is not on show there, so the diff comes first."""
+    title = "Confirm that it still holds…"
+    if "postil.client.review" in server.settings.client_commands:
+        return offer(title, "postil.client.review", rows.target(hit))
+    return offer(title, "postil.confirm", rows.target(hit) | {"ask": True})
+
+
 def in_memory(workspace: Workspace, document: Document) -> Iterator[Lens]:
     """Make the lenses for a saved memory, or another tool's file that is read as one."""
     yield from ((0, each) for each in skeleton.offers(workspace, document))
@@ -66,6 +74,6 @@ def in_memory(workspace: Workspace, document: Document) -> Iterator[Lens]:
             if "postil.client.review" in server.settings.client_commands:
                 yield 0, offer(f"⚠ Review: {DRIFT[hit.drift]}", "postil.client.review", rows.target(hit))
             if not hit.memory.source:
-                yield 0, offer("Confirm that it still holds", "postil.confirm", rows.target(hit))
+                yield 0, confirming(hit)
         if hit.memory.kind is Kind.PLAYBOOK:
             yield from in_playbook(workspace, hit, document)

@@ -161,11 +161,20 @@ def test_review_goes_through_each_doubtful_memory(shop, start):
     nvim.press("e")
     nvim.sees("Confirm that it still holds")
     nvim.run("Postil confirm")
+    nvim.sees("Does this still hold?", "+        return self.exchange(")
+    assert "verified:" not in shop.lesson.read_text()
+    nvim.press("c")
     nvim.sees("verified:")
     nvim.run("Postil review")
     nvim.sees("Nothing to review")
     nvim.run("Postil retire")
     nvim.sees("status: obsolete")
+
+
+def test_a_memory_whose_code_is_intact_is_confirmed_at_once_with_its_unsaved_edits(shop, nvim):
+    nvim.run(f"edit {shop.lesson} | call append('$', 'Seen twice.') | Postil confirm")
+    nvim.sees("verified:")
+    assert "Seen twice." in shop.lesson.read_text()
 
 
 def test_feedback_forget_and_restore(shop, nvim):

@@ -61,6 +61,41 @@ def test_code_that_was_not_shown_is_not_confirmed(shop, connect):
     assert editor.command("confirm", ref=now["ref"], seen=now["seen"])["drift"] == "intact"
 
 
+CONFIRM = "Confirm that it still holds…"
+
+
+def confirmations(shop, editor):
+    """The commands of the lens and of the quick fix in the memory's file."""
+    editor.open(shop.lesson, shop.lesson.read_text())
+    line = next(n for n, text in enumerate(shop.lesson.read_text().split("\n")) if "tokens.py" in text)
+    lens = eventually(lambda: editor.lenses(shop.lesson).get((0, CONFIRM)))
+    return lens, editor.actions(shop.lesson, line)[CONFIRM]["command"]
+
+
+def test_confirm_in_a_memorys_file_leads_to_the_review(shop, connect):
+    shop.tokens.write_text(TOKENS.replace("(token)", "(token, 2)"))
+    editor = connect()
+    for command in confirmations(shop, editor):
+        assert command["command"] == "postil.client.review"
+        assert "(token, 2)" in editor.command("show", **command["arguments"][0])["diff"]
+
+
+def test_an_editor_without_a_review_page_is_asked_with_the_diff(shop, connect):
+    shop.tokens.write_text(TOKENS.replace("(token)", "(token, 2)"))
+    editor, before = connect(clientCommands=[]), shop.lesson.read_text()
+    lens, fix = confirmations(shop, editor)
+    editor.choice = 1
+    editor.execute(lens)
+    editor.settle()
+    [question] = editor.heard["window/showMessageRequest"]
+    assert "\n+        return self.exchange(token, 2)" in question["message"]
+    assert shop.lesson.read_text() == before
+    editor.choice = 0
+    editor.execute(fix)
+    assert eventually(editor.messages)[0].startswith("Confirmed")
+    assert shop.json("show", "single-use")["drift"] == "intact"
+
+
 def test_a_quick_fix_does_not_vouch_for_another_file(shop, connect):
     other = shop.write("other.py", "LIMIT = 1\n")
     shop.open().update("single-use", {"anchors": ["auth/tokens.py#TokenStore.refresh", "other.py#LIMIT"]})

@@ -101,9 +101,7 @@ local COMMANDS = {
     memories.with_memory("The log of which playbook?", { kind = "playbook" }, page.run_log)
   end,
   forget = on_memory("Forget which memory?", memories.forget),
-  confirm = on_memory("Confirm which memory?", function(row)
-    memories.change("confirm", row)
-  end),
+  confirm = on_memory("Confirm which memory?", require("postil.review").confirm),
   retire = on_memory("Retire which memory?", function(row)
     memories.retire({ ref = row.ref, folder = row.folder })
   end),

@@ -163,6 +163,22 @@ function M.open(target)
   end)
 end
 
+--- Confirm a memory. One whose code is in doubt is put on show instead, to be confirmed there.
+function M.confirm(chosen)
+  local target = server.target(chosen)
+  if not require("postil.saving").write(target) then
+    return
+  end
+  server.ask("show", target, function(row)
+    if is_doubtful(row) then
+      return review({ row })
+    end
+    server.ask("confirm", server.target(row, { seen = row.seen }), function(result)
+      ui.tell(result.message)
+    end)
+  end)
+end
+
 --- The memories that fail `postil check` for another reason than drift are mended in their files.
 local function list_damaged(here)
   server.ask("overview", here, function(overview)

@@ -36,15 +36,10 @@ local function follow(buffer, uri)
   pcall(vim.api.nvim_buf_delete, buffer, {})
 end
 
---- Save what a command is about to write, and give the handler for its answer. Nothing, if it must not be sent.
----@param params lsp.ExecuteCommandParams
----@param handler lsp.Handler
----@return lsp.Handler?
-function M.prepare(params, handler)
-  if not vim.list_contains(WRITING, params.command) then
-    return handler
-  end
-  local given = (params.arguments or {})[1] or {} --[[@as table]]
+--- Save the memories that a command's argument names, and say so if that fails.
+---@return boolean saved
+---@return integer? buffer That of the memory which the command is about.
+function M.write(given)
   local file = given.ref or given.uri and vim.uri_to_fname(given.uri)
   local own = file and buffer_of(file)
   local saved, failure = pcall(function()
@@ -55,6 +50,21 @@ function M.prepare(params, handler)
   end)
   if not saved then
     ui.fail(("Nothing was changed, since the memory could not be saved: %s"):format(failure))
+  end
+  return saved, own
+end
+
+--- Save what a command is about to write, and give the handler for its answer. Nothing, if it must not be sent.
+---@param params lsp.ExecuteCommandParams
+---@param handler lsp.Handler
+---@return lsp.Handler?
+function M.prepare(params, handler)
+  if not vim.list_contains(WRITING, params.command) then
+    return handler
+  end
+  local given = (params.arguments or {})[1] or {} --[[@as table]]
+  local saved, own = M.write(given)
+  if not saved then
     return nil
   end
   return function(refusal, result, ...)

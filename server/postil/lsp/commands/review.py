@@ -1,14 +1,18 @@
 """The commands behind reviewing drift, and the one list of the memories that need it."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
+
+from lsprotocol import types
 
 from postil.lsp import cards, rows
 from postil.lsp.commands.registry import Call, command
 from postil.lsp.commands.write import RETIRED_IN_DRAFT
 from postil.lsp.documents import file_of
 from postil.lsp.rows import Row
-from postil.lsp.server import server
+from postil.lsp.server import notice, server
 from postil.model.anchor import Drift
+from postil.model.badges import DRIFT
 from postil.model.errors import Refused
 from postil.model.memory import Status
 from postil.model.results import Hit
@@ -67,9 +71,40 @@ def doubtful(call: Call) -> Row:
     return {"memories": found}
 
 
+def _ask_with_diff(workspace: Workspace, hit: Hit) -> None:
+    """Stand in for a review page: put the diff in a question, and confirm just that if the answer is yes."""
+    lines = [f"Does “{rows.label(hit.memory)}” still hold?"]
+    for found in (each for each in hit.findings if each.drift.doubtful):
+        lines.append(f"{found.anchor.at}: {DRIFT[found.drift]}. {found.note or ''}".rstrip())
+        lines += (found.diff or found.code or "").splitlines()
+    question = "\n".join(map(notice, lines))
+    call = Call(rows.target(hit) | {"seen": workspace.review.seen(hit)})
+
+    def answered(answer: Future[types.MessageActionItem | None]) -> None:
+        if answer.cancelled():
+            return
+        if answer.exception():  # The editor cannot ask.
+            server.tell("Nothing was confirmed. In a terminal, `postil show` has the diff.")
+        elif (item := answer.result()) and item.title == "Confirm":
+            server.later(lambda: server.tell(confirm(call)["message"]))
+
+    choices = [types.MessageActionItem(title) for title in ("Confirm", "Cancel")]
+    server.window_show_message_request(
+        types.ShowMessageRequestParams(types.MessageType.Warning, question, choices)
+    ).add_done_callback(answered)
+
+
 @command("postil.confirm")
 def confirm(call: Call) -> Row:
-    """`shown` is the one file that a quick fix has on show. Code that is in doubt elsewhere must be seen first."""
+    """`shown` is the one file that a quick fix has on show. Code that is in doubt elsewhere must be seen first.
+
+    With `ask`, code that is in doubt is put to the user, and nothing is written until they agree.
+    """
+    if call.get("ask", bool):
+        hit = call.workspace.review.examine(call.reference, _unsaved())
+        if hit.drift.doubtful:
+            _ask_with_diff(call.workspace, hit)
+            return rows.row(hit)
     if shown := file_of(call.get("shown", str) or ""):
         hit = call.workspace.review.examine(call.reference, _unsaved())
         for found in (each for each in hit.findings if each.drift.doubtful and each.path):
