@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from postil.anchors import pins
 from postil.anchors.source import Source
 from postil.anchors.symbols import last_line
-from postil.anchors.units import Role, Unit, is_block, units_of
+from postil.anchors.units import Role, Unit, descend, is_block, outermost
 from postil.model.anchor import STATEMENT_SCHEME
 
 if TYPE_CHECKING:
@@ -72,9 +72,14 @@ class Statements:
 
     def __init__(self, source: Source, name: str) -> None:
         self.name, self._data, self._definitions = name, source.data, source.named(name)
-        self.units = [unit for each in self._definitions for unit in units_of(each)]
+        self._outermost = [unit for each in self._definitions for unit in outermost(each)]
         self._spelt: dict[tuple[Unit, Node | None], list[bytes]] = {}
         self._found: dict[str, Statement | None] = {}
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        """Return all its units. A statement that its quote still leads to is found without them."""
+        return list(descend(self._outermost))
 
     def at_line(self, line: int) -> Statement | None:
         """Return the innermost statement that holds a line's code. A comment stands for the code below it."""
@@ -103,8 +108,8 @@ class Statements:
         """Return the statements that a quote may mean: those that start with it, else those that hold it."""
         wanted = _dense(quote.encode(errors="replace"))
         if starting := self._starting(wanted):
-            outermost = [each for each in starting if each.role is Role.STATEMENT] or starting
-            return [*{each.node.start_byte: self.usual(each) for each in reversed(outermost)}.values()][::-1]
+            whole = [each for each in starting if each.role is Role.STATEMENT] or starting
+            return [*{each.node.start_byte: self.usual(each) for each in reversed(whole)}.values()][::-1]
         pattern = re.compile(rb"\s*".join(re.escape(bytes([each])) for each in wanted[:1000]))
         lines = (
             self._data.count(b"\n", 0, found.start()) + 1
@@ -232,7 +237,13 @@ class Statements:
 
     def _starting(self, dense: bytes) -> list[Unit]:
         data, reach = self._data, 20 * len(dense)
-        starts = ((each, each.node.start_byte) for each in self.units if dense)
+
+        def may_hold(unit: Unit) -> bool:
+            start, end = unit.node.byte_range  # A quote that starts inside it may run on past its end.
+            return dense in _dense(data[start:end]) + _dense(data[end : end + reach])[: len(dense) - 1]
+
+        units = descend(self._outermost, may_hold) if dense else ()
+        starts = ((each, each.node.start_byte) for each in units)
         return [
             each
             for each, start in starts

@@ -6,7 +6,7 @@ Which parts there are depends on syntax alone and never on layout, so a formatte
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -78,7 +78,13 @@ class Unit:
     siblings: list[Unit] = field(repr=False)
     """The units of the same block or literal, itself among them."""
     index: int
-    inner: list[Unit] = field(default_factory=list, repr=False)
+    members: set[Node] = field(repr=False)
+    """The nodes in its definition that are symbols, and so no units."""
+
+    @cached_property
+    def inner(self) -> list[Unit]:
+        """Return the units right inside it."""
+        return _right_below(self.node, self.definition, self, self.members)
 
     @cached_property
     def nodes(self) -> list[Node]:
@@ -131,27 +137,41 @@ def _is_collection(node: Node, definition: Definition) -> bool:
     return node.type in _COLLECTIONS and (definition.language.family, node.type) not in _NAMESAKES
 
 
-def units_of(definition: Definition) -> Iterator[Unit]:
-    """Yield a definition's units in order, each before those inside it. A class's members are symbols instead."""
+def outermost(definition: Definition) -> list[Unit]:
+    """Return the units of a definition that no other holds. A class's members are symbols instead."""
     members = {node for each in definition.children for node in each.nodes} if definition.body else set()
-    pending: list[tuple[Node, Unit | None, bool]] = [(definition.node, None, False)]
+    return _right_below(definition.node, definition, None, members)
+
+
+def descend(units: list[Unit], enters: Callable[[Unit], bool] | None = None) -> Iterator[Unit]:
+    """Yield units in order, each before those inside it. One that fails `enters` is left out with all it holds."""
+    pending = units[::-1]
     while pending:
-        node, holder, is_own = pending.pop()
-        if holder and is_own:
-            yield holder
+        unit = pending.pop()
+        if not enters or enters(unit):
+            yield unit
+            pending += reversed(unit.inner)
+
+
+def _right_below(top: Node, definition: Definition, holder: Unit | None, members: set[Node]) -> list[Unit]:
+    found: list[Unit] = []
+    pending: list[Node | Unit] = [top]
+    while pending:
+        if isinstance(node := pending.pop(), Unit):
+            found.append(node)
+            continue
         siblings: list[Unit] = []
-        below: list[tuple[Node, Unit | None, bool]] = []
+        below: list[Node | Unit] = []
         for child, role in _children(node, definition):
             if child in members:
                 continue
             if role:
-                siblings.append(unit := Unit(child, role, definition, holder, siblings, len(siblings)))
-                if holder:
-                    holder.inner.append(unit)
-                below.append((child, unit, True))
+                siblings.append(Unit(child, role, definition, holder, siblings, len(siblings), members))
+                below.append(siblings[-1])
             elif child.named_child_count:
-                below.append((child, holder, False))
+                below.append(child)
         pending += reversed(below)
+    return found
 
 
 def _children(node: Node, definition: Definition) -> Iterator[tuple[Node, Role | None]]:

@@ -131,7 +131,7 @@ class Speller:
                     ):
                         tokens.pop()
                     tokens.append(part)
-                elif part in instead:
+                elif instead and part in instead:
                     stack.append(iter(instead[part]))
                     break
                 elif (kind := part.type) == "identifier":  # The commonest node, made quick.
