@@ -53,8 +53,8 @@ def test_the_picker_offers_filters_looks_back_and_lengthens(editor, shop):
     editor.best("Print in blue ink, decision · superseded")
     editor.pick("Recall", "kind:work", "kind:workaround, 45 memories")
     editor.titled("40 of 45")
-    editor.press("ArrowUp")
-    expect(editor.row("Show more")).to_have_class(re.compile("focused"))
+    # Rows for the workspace's problems may follow it.
+    eventually(lambda: editor.press("ArrowUp") or "focused" in editor.row("Show more").get_attribute("class"))
     editor.press("Enter")
     editor.titled("Recall · 45 memories")
     expect(editor.picker.locator('.focused[data-index="40"]')).to_be_visible()

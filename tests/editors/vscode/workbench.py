@@ -37,7 +37,11 @@ class Workbench:
         """Open a folder, or a .code-workspace file, in this window."""
         self.folder, self._visited = None, folder
         self.page.goto(f"{self.address}/?{'folder' if folder.is_dir() else 'workspace'}={quote(str(folder))}")
-        expect(self.sidebar.locator(".pane-header").first).to_be_visible()
+        expect(self.page.locator(".part.activitybar").get_by_role("tab").first).to_be_visible()
+        # The side bar stays closed if it last showed Postil's views, which come only with the server.
+        self.until(
+            self.sidebar.locator(".pane-header"), lambda: self.sidebar.is_visible() or self.press("Control+b")
+        )
         if trusted and folder not in self._trusted:
             self.trust()
         self.folder = folder
