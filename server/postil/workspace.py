@@ -16,13 +16,8 @@ from postil.model.checkpoints import CheckpointFilter
 from postil.model.errors import BadCall
 from postil.model.memory import Memory, Scope
 from postil.model.query import Query
-from postil.model.results import Detail, Hit, Recall, Usage
+from postil.model.results import Detail, Digest, Hit, Recall, Usage
 from postil.model.times import Clock, now
-from postil.recall import budget
-from postil.recall.answer import answer
-from postil.recall.checkpoints import latest
-from postil.recall.digest import digest
-from postil.recall.syntax import with_workspaces
 from postil.recall.workspaces import OtherWorkspaces, searched_together
 from postil.search.index import Progress
 from postil.search.schema import Facet
@@ -166,10 +161,23 @@ class Workspace:
 
     def checkpoints(self, query: Query, wanted: CheckpointFilter, limit: int) -> Recall:
         """The last `limit` checkpoints written, newest first; or with text, the most relevant."""
+        from postil.recall.checkpoints import latest
+
         return latest(self.list, query, wanted, limit)
 
-    digest = staticmethod(digest)
-    fit = staticmethod(budget.fit)
+    @staticmethod
+    def digest(checkpoints: Sequence[tuple[Memory, str | None]]) -> Digest:
+        """Distil checkpoints, given newest first, each with the workspace to name beside it."""
+        from postil.recall.digest import digest
+
+        return digest(checkpoints)
+
+    @staticmethod
+    def fit(reply: Recall, budget: int, wanted: Sequence[tuple[int, str]] = ()) -> Recall:
+        """Shrink a reply to a budget in tokens."""
+        from postil.recall.budget import fit
+
+        return fit(reply, budget, wanted)
 
     def get(self, reference: str) -> Memory:
         """One memory as its file has it. Raises NotFound."""
@@ -481,6 +489,9 @@ class Workspace:
 
     def _answer(self, query: Query, *, everything: bool, beside: "Sequence[Workspace]" = ()) -> Recall:
         """A refusal comes before any search."""
+        from postil.recall.answer import answer
+        from postil.recall.syntax import with_workspaces
+
         if query.history:
             raise BadCall("history: commits are not listed with memories. Use `postil recall --history`.")
         query = with_workspaces(query)
@@ -500,6 +511,8 @@ class Workspace:
         """Put the unfinished runs at the head of a briefing. The runner is imported only if there are any."""
         if not reply.briefing or not RunTables(self.library.ledger).any_unfinished():
             return reply
+        from postil.recall import budget
+
         briefing = reply.briefing._replace(runs=tuple(self.runs.unfinished()[:_OPEN_RUNS]))
         return budget.fit(replace(reply, briefing=briefing), budget.allowed(self.library, query))
 
