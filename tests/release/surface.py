@@ -43,6 +43,7 @@ COMMANDS = {
 }
 
 PARTS = ("margin", "semantic", "layers", "review", "runs", "entries", "teams", "imports", "drafts", "tidy")
+PARTS += ("history", "reminders", "browsing", "starters", "failures")
 INNER_TYPES = ("View", "Finder", "Library")
 """A method that takes one of these is for the core alone: no program can make one."""
 CURSOR = {"position": {"line": 0, "character": 4}}
