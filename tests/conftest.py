@@ -16,13 +16,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SLOW = (
-    "tests/editors/",
-    "tests/faults/",
-    "tests/library/test_semantic.py",
-    "tests/mcp/test_http_",
-    "tests/release/test_installs.py",
+    *("tests/editors/", "tests/release/", "tests/library/test_semantic.py"),
+    *("tests/faults/", "tests/editing/test_renames.py"),
+    *("tests/cli/", "tests/hooks/", "tests/lsp/", "tests/mcp/", "tests/setup/", "tests/teams/"),
+    *(
+        "tests/authoring/test_importing.py",
+        "tests/library/test_file_watcher.py",
+        "tests/library/test_other_watchers.py",
+    ),
 )
-"""Real editors, the long fault runs, and what installs something: a model, an OpenID provider, Postil itself."""
+"""Real editors and installs; the long fault runs; and the tests that start servers, watchers or many processes."""
 
 
 @pytest.hookimpl(tryfirst=True)

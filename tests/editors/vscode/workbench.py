@@ -36,12 +36,19 @@ class Workbench:
     def visit(self, folder, trusted=True):
         """Open a folder, or a .code-workspace file, in this window."""
         self.folder, self._visited = None, folder
-        self.page.goto(f"{self.address}/?{'folder' if folder.is_dir() else 'workspace'}={quote(str(folder))}")
-        expect(self.page.locator(".part.activitybar").get_by_role("tab").first).to_be_visible()
-        # The side bar stays closed if it last showed Postil's views, which come only with the server.
-        self.until(
-            self.sidebar.locator(".pane-header"), lambda: self.sidebar.is_visible() or self.press("Control+b")
-        )
+
+        def attempt(wait):
+            """Now and then VS Code opens a .code-workspace file without its folders, until it is loaded again."""
+            self.page.goto(
+                f"{self.address}/?{'folder' if folder.is_dir() else 'workspace'}={quote(str(folder))}"
+            )
+            expect(self.page.locator(".part.activitybar").get_by_role("tab").first).to_be_visible()
+            # The side bar stays closed if it last showed Postil's views, which come only with the server.
+            headers = self.sidebar.locator(".pane-header")
+            self.until(headers, lambda: self.sidebar.is_visible() or self.press("Control+b"))
+            expect(headers.filter(has_text="No Folder Opened")).to_have_count(0, timeout=wait + 10_000)
+
+        self._persist(attempt)
         if trusted and folder not in self._trusted:
             self.trust()
         self.folder = folder
