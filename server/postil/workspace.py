@@ -4,7 +4,6 @@ import builtins
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -26,33 +25,19 @@ from postil.store.files import saved_text
 from postil.store.home import Home
 from postil.store.run_tables import RunTables
 from postil.store.scopes import FOLDER, NO_WORKSPACE, Scopes, find_root
+from postil.workspace_parts import WorkspaceParts
 
 if TYPE_CHECKING:
-    from postil.authoring.importing import Imports
-    from postil.authoring.journal import Journal
-    from postil.authoring.unwritten import Starters
-    from postil.editing.buffers import Buffers
-    from postil.history.history import History
-    from postil.library.at_code import MemoriesAtCode
     from postil.library.background import Background
-    from postil.library.semantic import Semantic
     from postil.model.aftermath import Aftermath
-    from postil.playbooks.entries import Entries
-    from postil.playbooks.runs import Runs
-    from postil.recall.browsing import Browsing
-    from postil.recall.layers import Layers
-    from postil.recall.reminders import Reminders
-    from postil.review.failures import Failures
-    from postil.review.reviewer import Reviewer
-    from postil.review.tidy import Tidy
-    from postil.teams.repositories import Teams
+    from postil.model.standup import Standup
 
 __all__ = ["FOLDER", "NO_WORKSPACE", "Home", "Workspace", "find_root", "saved_text"]
 """With `Workspace`, what a front end needs before it has one."""
 _OPEN_RUNS = 10
 
 
-class Workspace:
+class Workspace(WorkspaceParts):
     """A project's memories, with the team's and the user's. Safe to share between threads.
 
     Every call sees the files as they are. A server calls `watch`, after which calls no longer look at
@@ -78,14 +63,13 @@ class Workspace:
         self.home = home or Home.from_environment()
         self.root = Path(path).resolve() if project_id else find_root(path, self.home)
         """None in the user's home directory and in `/`, where only the user scope serves."""
-        self.library: Library = Library(
+        self.library = Library(
             Scopes(self.root, self.home, project_id),
             caller or Caller(),
             clock,
             progress,
             common.library if common else None,
         )
-        """The inside of the core, for `postil.setup`. Not part of the public surface."""
         self.name, self.caller, self.clock = self.library.name, self.library.caller, clock
         self._background: Background | None = None
         self._others = OtherWorkspaces(self.library)
@@ -151,7 +135,8 @@ class Workspace:
 
     def list(self, query: Query | str = "", **options: Any) -> Recall:
         """Every match: no limit, no budget, and no access counted."""
-        return self._answer(self._query(query, options), everything=True)
+        query = self._query(query, options)
+        return self.history.list_all(query) if query.history else self._answer(query, everything=True)
 
     def relevant(self, query: Query) -> Recall:
         """Recall without counting an access. With no text, return what bears on the project."""
@@ -164,6 +149,12 @@ class Workspace:
         from postil.recall.checkpoints import latest
 
         return latest(self.list, query, wanted, limit)
+
+    def standup(self, span: str = "day") -> "Standup":
+        """The checkpoints of the last `day` or `week`, in all workspaces."""
+        from postil.recall.standup import standup
+
+        return standup(self.list, self.clock(), span)
 
     @staticmethod
     def digest(checkpoints: Sequence[tuple[Memory, str | None]]) -> Digest:
@@ -368,117 +359,7 @@ class Workspace:
         if self.root:
             self.home.note_workspace(self.root)
 
-    # Features with an interface of their own. Each is imported when first used, so that commands start fast.
-
-    @property
-    def margin(self) -> "MemoriesAtCode":
-        """Memories at the code: hovers, lenses and drift."""
-        from postil.library.at_code import MemoriesAtCode
-
-        return self.library.part(MemoriesAtCode)
-
-    @property
-    def semantic(self) -> "Semantic":
-        """Recall by meaning."""
-        from postil.library.semantic import Semantic
-
-        return self.library.part(Semantic)
-
-    @property
-    def history(self) -> "History":
-        """The reasons in git's commits."""
-        from postil.history.history import History
-
-        return self.library.part(History)
-
-    @cached_property
-    def layers(self) -> "Layers":
-        from postil.recall.layers import Layers
-
-        return Layers(self.library)
-
-    @cached_property
-    def review(self) -> "Reviewer":
-        """Checking memories, and confirming them."""
-        from postil.review.reviewer import Reviewer
-
-        return Reviewer(self.library)
-
-    @cached_property
-    def reminders(self) -> "Reminders":
-        """The memories that an agent gets after a tool call."""
-        from postil.recall.reminders import Reminders
-
-        return Reminders(self.library)
-
-    @cached_property
-    def tidy(self) -> "Tidy":
-        """Duplicates, rules on the same code and stale memories, and what to do about them."""
-        from postil.review.tidy import Tidy
-
-        return Tidy(self.library)
-
-    @cached_property
-    def runs(self) -> "Runs":
-        """Playbook runs."""
-        from postil.playbooks.runs import Runs
-
-        return Runs(self.library)
-
-    @cached_property
-    def entries(self) -> "Entries":
-        """Playbooks' keyed entries."""
-        from postil.playbooks.entries import Entries
-
-        return Entries(self.library)
-
-    @cached_property
-    def teams(self) -> "Teams":
-        """Team repositories, and promotion to a wider scope."""
-        from postil.teams.repositories import Teams
-
-        return Teams(self.library)
-
-    @cached_property
-    def imports(self) -> "Imports":
-        """Other tools' stores, brought in."""
-        from postil.authoring.importing import Imports
-
-        return Imports(self.library)
-
-    @cached_property
-    def drafts(self) -> "Buffers":
-        """Memory files as they are being edited: links, backlinks, renaming and completion."""
-        from postil.editing.buffers import Buffers
-
-        return Buffers(self.library)
-
-    @cached_property
-    def browsing(self) -> "Browsing":
-        """Counts by kind, tag, scope or source, and a memory's versions."""
-        from postil.recall.browsing import Browsing
-
-        return Browsing(self.library)
-
-    @cached_property
-    def starters(self) -> "Starters":
-        """First texts for memories that are written in an editor."""
-        from postil.authoring.unwritten import Starters
-
-        return Starters(self.library)
-
-    @property
-    def failures(self) -> "Failures":
-        """What fails `check`, kept current."""
-        from postil.review.failures import Failures
-
-        return self.library.part(Failures)
-
-    @cached_property
-    def _journal(self) -> "Journal":
-        from postil.authoring.journal import Journal
-
-        return Journal(self.library)
+    # Shared by the above
 
     def _query(self, query: Query | str, options: Mapping[str, Any]) -> Query:
         if isinstance(query, str):
@@ -488,12 +369,10 @@ class Workspace:
         return query
 
     def _answer(self, query: Query, *, everything: bool, beside: "Sequence[Workspace]" = ()) -> Recall:
-        """A refusal comes before any search."""
+        """Answer from this workspace and any others that are asked for. A refusal comes before any search."""
         from postil.recall.answer import answer
         from postil.recall.syntax import with_workspaces
 
-        if query.history:
-            raise BadCall("history: commits are not listed with memories. Use `postil recall --history`.")
         query = with_workspaces(query)
         if query.is_briefing and not everything:
             self.caller.require_owner("The briefing")

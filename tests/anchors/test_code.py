@@ -186,10 +186,12 @@ def test_a_later_process_knows_the_drift_without_parsing(project, code):
     code.flush()
     script = (
         "import sys; from pathlib import Path; from postil.anchors.code import Code, Anchor\n"
-        f"print(Code(*map(Path, sys.argv[1:])).judge({anchor}).moved_to, 'tree_sitter' in sys.modules)"
+        f"print(Code(*map(Path, sys.argv[1:])).judge({anchor}).moved_to, *sys.modules)"
     )
     said = subprocess.check_output([sys.executable, "-c", script, project.root, project.cache], text=True)
-    assert said == "src/tokens.py#Store.renew False\n"
+    moved_to, *modules = said.split()
+    assert moved_to == "src/tokens.py#Store.renew"
+    assert not {"tree_sitter", "postil.anchors.source", "postil.anchors.drift"} & {*modules}
     project.write("src/tokens.py", TOKENS.replace("refresh", "renew") + "X = 1\n")
     assert Code(project.root, project.cache).judge(anchor).drift is Drift.MOVED
 

@@ -3,6 +3,7 @@
 # A case is one row, however long.
 # ruff: noqa: E501
 
+import re
 import subprocess
 import sys
 
@@ -161,3 +162,22 @@ def test_only_the_grammar_that_is_needed_loads(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split() == [
         b"tree_sitter_lua"
     ]
+
+
+@pytest.mark.parametrize(
+    ("value", "same", "other"),
+    [
+        ('{"n": 1.5e+3}', '{ "n":1.5e+3 }', '{"n": 1.5e03}'),
+        ('{"n": [1, 2]}', '{"n": [1, 2,], // Two.\n}', '{"n": [1,],}'),
+        ('{"n": "1e+3, ]",}', '{"n": "1e+3, ]"}', '{"n": "1e03  ]",}'),
+    ],
+)
+def test_json_may_have_a_plus_in_an_exponent_and_trailing_commas(project, value, same, other):
+    def code_with(text):
+        project.write("tsconfig.json", f'{{"options": {text}}}')
+        return Code(project.root, None)
+
+    anchor = code_with(value).pin("tsconfig.json#options")
+    assert re.fullmatch(r"v1-\w{8}", anchor.pin)
+    assert code_with(value).judge(anchor._replace(pin=f"{anchor.pin}~")).drift is Drift.INTACT
+    assert [code_with(each).judge(anchor).drift for each in (same, other)] == [Drift.INTACT, Drift.CHANGED]

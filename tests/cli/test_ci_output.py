@@ -47,7 +47,8 @@ def test_an_annotation_keeps_its_files_name(project):
 
 
 def test_a_summary_is_never_too_long_for_github(project):
-    project.memory("links", "".join(f"[[{'ü' * 150}{number}]]\n" for number in range(4000)))
+    for name in range(20):
+        project.memory(f"links{name}", "".join(f"[[{'ü' * 150}{number}]]\n" for number in range(200)))
     summary = project.run("check", "--format", "markdown").stdout
     assert len(summary.encode()) < 2**20 and "cut short" in summary[-100:]
 

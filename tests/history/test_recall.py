@@ -5,9 +5,10 @@ import shutil
 import pytest
 
 from postil import Workspace
-from postil.history import catching_up, indexer
+from postil.history import catching_up, indexer, reverts
 from postil.model.caller import Caller, Trust
-from postil.model.errors import BadCall, Denied, Refused
+from postil.model.commits import Commit
+from postil.model.errors import Denied, Refused
 from postil.store.git import Git
 from tests.history.proxy import QUESTION
 from tests.project import Project, eventually
@@ -52,8 +53,6 @@ def test_filters_and_the_budget(project, fix):
     assert found(project, "agent", at="web", history=True) == [fix]
     assert not found(project, "agent", at="feeds.py", history=True)
     assert found(project, "", history=True, limit=2)[1] == fix
-    with pytest.raises(BadCall, match="recall --history"):
-        project.open().list(history=True)
 
 
 def test_an_error_finds_the_commit_that_quotes_it(project, fix):
@@ -119,7 +118,7 @@ def test_a_whole_index_runs_no_git_and_a_new_commit_is_read_alone(project, fix, 
 
 
 def test_a_recall_indexes_for_a_moment_and_says_so(project, fix, monkeypatch):
-    monkeypatch.setattr(catching_up, "_GLANCE_SECONDS", 0)
+    monkeypatch.setattr(catching_up, "_BRIEF_SECONDS", 0)
     monkeypatch.setattr(indexer, "_HURRIED_BATCH", 1)
     first = project.open().recall(QUESTION, commits=True)
     assert not first.history and "Only the newest 1 " in first.notes[0]
@@ -179,7 +178,7 @@ def test_shallow_and_partial_clones_give_what_they_have(project, fix, tmp_path, 
         reply = clone.open().recall(QUESTION, history=True)
         at_line = clone.open().recall(at="web/proxy.py:2", history=True)
         assert not at_line.history and ("shallow" if "depth" in option else "partial") in at_line.notes[0]
-        clone.open().history.suggest()
+        assert ("shallow" if "depth" in option else "partial") in clone.open().history.suggest().notes[0]
         if "depth" in option:
             assert not reply.history and "--unshallow" in reply.notes[0]
             clone.git("fetch", "-q", "--unshallow")
@@ -223,6 +222,15 @@ def test_a_question_in_other_words(project, fix):
     assert found(project, "why do we refuse a blank folder") == found(project, "time zone") == [told]
 
 
+def test_words_that_no_commit_has_do_not_hide_commits_that_were_asked_for(project, fix):
+    told = project.commit("Round the invoice once\n\nEach line lost a cent.")
+    padding = (
+        "whatever happens, supposing somebody abroad quietly buys eleven purple umbrellas every rainy Tuesday"
+    )
+    assert found(project, f"why round the invoice, {padding}", history=True) == [told]
+    assert found(project, f"why the invoice, {padding}", history=True) == []
+
+
 def test_a_first_line_that_is_no_subject_is_not_cut_short(project):
     project.commit("We no longer send the walrus header through any proxy, since it\nwas never wanted.")
     assert project.open().history.get("HEAD").title.endswith("since it was never wanted.")
@@ -235,3 +243,70 @@ def test_without_git_installed_that_is_what_is_said(project, fix):
         ["suggest"],
     ):
         assert "git is not on PATH" in project.run(*arguments, status=1, PATH="").stderr
+
+
+@pytest.mark.parametrize("at", ["docs/adr/0001-merger.md", "docs/adr/0001-merger.md:4"])
+def test_a_hidden_document_has_no_history(project, fix, at):
+    project.write("docs/adr/0001-merger.md", "---\nsensitivity: secret\n---\n# The merger of the two firms")
+    project.write("feeds.py", "")
+    both = project.commit("Prepare the feeds")
+    assert found(project, "", at=at, history=True) == [both]
+    assert not project.open(caller=Caller(Trust.TRUSTED, agent=True)).recall(at=at, history=True).history
+
+
+def test_list_gives_every_commit_that_matches(project, fix):
+    hashes = {project.commit(f"Feed the walrus for day {number}") for number in range(12)}
+    assert {each["commit"] for each in project.json("list", "--history", "walrus")["history"]} == hashes
+    assert project.run("list", "--history").stdout.count("  commit ") == 15
+
+
+def test_a_word_finds_its_abbreviation(project, fix):
+    told = project.commit("Close idle conns in the env reaper\n\nThey leak otherwise.")
+    assert found(project, "why does the environment reap connections") == [told]
+
+
+@pytest.mark.parametrize("option", [{"author": "nobody"}, {"freshness": "fresh"}])
+def test_a_filter_that_commits_cannot_meet_leaves_them_out(project, fix, option):
+    assert not found(project, **option)
+
+
+def test_messages_that_revert_each_other():
+    one, other = Commit("a" * 40, "One", reverts="b" * 7), Commit("b" * 40, "Other", reverts="a" * 7)
+    assert reverts.marked(one, lambda _: [one, other]).reverted_by == other.hash
+
+
+def test_a_picker_keeps_its_commits_while_a_word_is_half_typed(project, fix):
+    project.commit("Time the walrus as it dives\n\nIt is slow.")
+    workspace = project.open()
+
+    def shown(text, **options):
+        return [each.hash for each in workspace.recall(text, commits=True, **options).history or ()]
+
+    assert shown("user agent", loosen=True) == shown("user agent walr", loosen=True) == [fix]
+    assert shown("user agent walr") == shown("user agent walrus", loosen=True)
+    assert shown("walr", loosen=True) == [project.git("rev-parse", "HEAD")]
+    project.git("reset", "-q", "--hard", f"{fix}^")
+    assert not shown("user agent", loosen=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "lookalike"), [("--files", "files"), ("-A", "-a"), ("MAX_AGE", "maxAge"), ("pool.c", "pool/c")]
+)
+def test_a_name_finds_the_commit_that_spells_it(project, fix, name, lookalike):
+    spelled = project.commit(
+        f"Skip the walrus check\n\nWith {name} it is never needed on any day, week, month or year of the calendar."
+    )
+    project.commit(f"Skip the walrus check\n\nWith {lookalike} it is never needed on any day.")
+    assert found(project, f"Why does {name} skip the walrus check?")[0] == spelled
+
+
+def test_a_word_of_titles_outweighs_one_of_bodies(project, fix):
+    about = {
+        project.commit(f"{title} the walrus\n\nIt is slow to pay.") for title in ("Feed", "Wash", "Weigh")
+    }
+    for title in ("Count", "Sort", "Print"):
+        project.commit(f"{title} the bills\n\nIt is honestly slow to pay.")
+    subject = project.commit("Pay later\n\nThe walrus is slow.")
+    aside = project.commit("Pay later\n\nHonestly it is slow.")
+    ranked = [each for each in found(project, "honestly slow walrus", history=True) if each not in about]
+    assert ranked.index(subject) < ranked.index(aside)

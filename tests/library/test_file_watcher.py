@@ -275,3 +275,20 @@ def test_folders_that_hold_anchors_cost_no_threads_and_are_all_watched(project):
     eventually(lambda: drifts() == {"m39": "changed"})
     project.write("part7/deep/a.py", "def f():\n    return 3\n")
     eventually(lambda: drifts() == {"m39": "changed", "m7": "changed"})
+
+
+def test_a_flood_of_changes_is_waited_out_and_nothing_is_missed(project, server, monkeypatch):
+    monkeypatch.setattr("postil.library.file_watcher._LARGE_BURST", 0)
+    written = ["first"]
+    while not server.recall("alpha").indexing:
+        written.append(f"flood/m{len(written)}")
+        project.memory(written[-1], f"Bravo {len(written)}")  # Recall would collapse equal texts.
+        time.sleep(0.01)
+    server.remember("My own write shows at once", id="own")
+    assert listed(server, "once") == ["own"]
+    project.memory("flood/deep/unwatched", "Written while no folder is watched")
+    monkeypatch.setattr("postil.library.file_watcher._LARGE_BURST", 30)
+    eventually(lambda: listed(server) == sorted([*written, "own", "flood/deep/unwatched"]))
+    eventually(lambda: not server.recall("alpha").indexing)
+    project.memory("flood/deep/later", "Charlie")
+    eventually(lambda: listed(server, "charlie") == ["flood/deep/later"])

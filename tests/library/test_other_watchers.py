@@ -58,6 +58,7 @@ def system(request, monkeypatch):
             return super().schedule(replayed, path, recursive=recursive, **options)
 
     monkeypatch.setattr(file_watcher, "Observer", Replaying)
+    monkeypatch.setattr(file_watcher, "_HAS_INOTIFY", request.param == "linux")
     monkeypatch.setattr(file_watcher, "_SHALLOW_WATCH_DROPS_FOLDERS", request.param == "macos")
     monkeypatch.setattr(file_watcher, "_REMOVED_FOLDER_SEEMS_A_FILE", request.param == "windows")
 

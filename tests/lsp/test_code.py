@@ -8,6 +8,7 @@ from tests.project import eventually
 
 CHANGED = TOKENS.replace("self.exchange(token)", "token")
 TITLE = "“Refresh tokens are single-use”"
+PLACED = f"{TITLE} in shop (project scope)"
 
 
 @pytest.mark.parametrize(
@@ -81,8 +82,8 @@ def test_an_unsaved_edit_gets_a_hint_and_confirming_ends_it(shop, connect):
     assert (hint["severity"], hint["code"], hint["range"]["start"]) == (4, "anchor-changed", at(1, 4))
     assert list(editor.lenses(shop.tokens)) == [(1, "⚠ Code changed: Refresh tokens are single-use")]
     actions = editor.actions(shop.tokens, 1, triggerKind=2)
-    assert list(actions) == [f"{verb} {TITLE}" for verb in ("Review", "Open", "Confirm", "Retire")]
-    editor.execute(actions[f"Confirm {TITLE}"]["command"])
+    assert list(actions) == [f"Review {TITLE}", f"Open {TITLE}", f"Confirm {PLACED}", f"Retire {PLACED}"]
+    editor.execute(actions[f"Confirm {PLACED}"]["command"])
     eventually(lambda: not editor.diagnostics(shop.tokens))
     assert editor.messages() == [f"Confirmed {TITLE}."]
     shop.write("auth/tokens.py", CHANGED)
@@ -96,7 +97,7 @@ def test_retiring_ends_the_hint_and_the_lens(shop, connect):
     )
     [hint] = eventually(lambda: editor.diagnostics(shop.tokens))
     assert hint["code"] == "anchor-missing"
-    editor.execute(editor.actions(shop.tokens, hint["range"]["start"]["line"])[f"Retire {TITLE}"]["command"])
+    editor.execute(editor.actions(shop.tokens, hint["range"]["start"]["line"])[f"Retire {PLACED}"]["command"])
     eventually(lambda: not editor.diagnostics(shop.tokens))
     assert not editor.lenses(shop.tokens)
     assert "status: obsolete" in shop.lesson.read_text()

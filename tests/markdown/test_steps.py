@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from postil.markdown.blocks import headings
 from postil.markdown.steps import outline as read
 from postil.markdown.steps import steps
 
@@ -224,3 +225,8 @@ def test_each_shell_block_is_in_exactly_one_step_in_order(parts, line_end):
     ]
     assert all(step.line <= block.line < block.end <= step.end for step in found for block in step.blocks)
     assert all(step.end < after.line for step, after in itertools.pairwise(found))
+
+
+def test_a_text_that_is_too_long_for_steps_keeps_its_headings():
+    body = "# One\n" + "- a\n" * 20_000 + "```\n# Code\n```\n## Two\n"
+    assert (steps(body), headings(body)) == ([], [(0, 1, "One"), (20_004, 2, "Two")])

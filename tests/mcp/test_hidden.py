@@ -15,14 +15,14 @@ from hypothesis import strategies as st
 from postil import Caller, Denied, Home, PostilError, Workspace
 from postil.mcp import reply
 from postil.mcp.revisions import Revisions
-from postil.mcp.sets import Offer
+from postil.mcp.sets import OfferedTools
 from postil.model.caller import Trust
 from postil.store import file_names
 from tests.mcp.calls import ALL_SETS
 from tests.mcp.test_governance import timeless
 from tests.project import Project
 
-TOOLS = Offer(ALL_SETS.split(",")).tools
+TOOLS = OfferedTools(ALL_SETS.split(",")).tools
 DAY = "2024-01-01T00:00:00Z"
 SECRET = {"sensitivity": "secret", "created": DAY}
 HIDDEN = ["acme", "playbooks/deploy", "plans/takeover", "docs/adr/0001-acme.md", "runbooks/acme.md"]

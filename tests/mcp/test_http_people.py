@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 from mcp.shared.exceptions import MCPError
 
+from tests.history.proxy import QUESTION, commit_fix
 from tests.mcp.calls import ALL_SETS
 from tests.mcp.hosting import Host, call, refusal
 from tests.mcp.provider import Provider, sign_in
@@ -304,3 +305,19 @@ async def test_twenty_clients_at_once_lose_no_write(host):
         assert sorted(layer["content"].splitlines()) == marks
         assert sorted(each["title"] for each in checkpoints["memories"]) == marks
         assert sorted(each["key"] for each in entries["result"]) == marks
+
+
+async def test_history_goes_by_the_level_and_names_no_document(host):
+    host.shop.write("docs/adr/0001-merger.md", "---\nsensitivity: secret\n---\n# The merger")
+    fix = commit_fix(host.shop)
+    questions = ({"query": QUESTION, "history": True}, {"at": "web/proxy.py:2", "history": True})
+    for subject in ("reader", "lead"):
+        async with host.client(subject) as client:
+            replies = [await call(client, "recall", **each) for each in (*questions, {"query": QUESTION})]
+            assert [each["history"][0]["commit"] for each in replies] == [fix] * 3
+            every = await said(client, "recall", {"history": True})
+            assert str(host.folder) not in every and ("merger" in every) == (subject == "lead")
+    async with host.client("guest") as client:
+        assert "history" not in await call(client, "recall", query=QUESTION)
+        for each in questions:
+            assert "sensitivity work" in await refusal(client, "recall", **each)

@@ -333,3 +333,19 @@ def test_variables_carry_over_however_a_script_ends(project, job, script):
 def test_finishing_names_the_commands_that_are_never_offered(job):
     run = job(f"1. One\n\n{fence('del x', 'cmd')}\n> ```sh\n> a\n> ```\n").mark("job", 1, "done")
     assert run.passed_over == "Commands passed over: 2 in a quote or for another shell (line 3, 7)."
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [("true\nrm -r \\ \n  old", "Line 2 of the command has a space after"), ("rm\xa0old", "no-break space")],
+)
+def test_whitespace_that_changes_a_command_is_pointed_out(project, script, said):
+    project.write(".postil/playbooks/job.md", numbered(script, "rm -r \\\n  old").encode())
+    runs = project.open().runs
+    assert said in runs.prepare("job", 1).warning and runs.prepare("job", 1).script == script
+    assert runs.prepare("job", 2).warning is None
+
+
+def test_a_variable_that_an_earlier_step_sets_is_no_blank(project):
+    project.write(".postil/playbooks/job.md", numbered("QUEUE=mail", "echo $QUEUE $OTHER_THING").encode())
+    assert project.open().runs.prepare("job", 2).warning == "Nothing fills in $OTHER_THING."

@@ -111,7 +111,10 @@ def python_api():
                 yield from (f"python {name}.{each.name}" for each in dataclasses.fields(value))
             elif value is postil.Workspace:
                 yield from arguments(name, value)
-            for member in (each for each in vars(value) if not each.startswith("_")):
+            own = [
+                each for kind in value.__mro__ if kind.__module__.startswith("postil") for each in vars(kind)
+            ]
+            for member in (each for each in own if not each.startswith("_")):
                 yield f"python {name}.{member}"
                 if inspect.isroutine(found := getattr(value, member)) and callable(found):
                     yield from arguments(f"{name}.{member}", found)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from postil.anchors.checkout import Checkout
 from tests.project import Project
 
 RULES = """\
@@ -90,3 +91,26 @@ def test_a_clone_that_cannot_tell_says_nothing(rules, tmp_path):
     rules.git("clone", "-q", "--depth=2", rules.root.as_uri(), str(tmp_path / "clone"))
     with Project(tmp_path / "clone") as clone:
         assert notices(rules) and not notices(clone)
+
+
+def test_every_one_of_many_gone_names_is_noticed(project):
+    names = [f"old_step{number:03}" for number in range(210)]
+    project.write("early.py", "".join(f"def {name}():\n    pass\n" for name in names[:-1]))
+    project.write("late.py", f"def {names[-1]}():\n    pass\n")
+    project.write("AGENTS.md", "".join(f"Call `{name}`.\n" for name in names))
+    project.commit()
+    project.git("rm", "-q", "early.py", "late.py")
+    assert [*notices(project)] == [*range(1, 211)]
+
+
+def test_a_later_check_reads_only_changed_code_and_follows_a_name_going_and_returning(rules, monkeypatch):
+    read, real = [], Checkout.read
+    monkeypatch.setattr(Checkout, "read", lambda self, path: read.append(path) or real(self, path))
+    assert not notices(rules)
+    rules.write("src/store.py", "rows = [1]\n")
+    read.clear()
+    assert (notices(rules), read) == ({}, ["src/store.py"])
+    rules.write("src/http.py", "LIMIT = 1\n")
+    assert [*notices(rules)] == [4]
+    rules.write("src/store.py", "parse_header = None\n")
+    assert not notices(rules)

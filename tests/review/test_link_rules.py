@@ -2,6 +2,7 @@
 
 import pytest
 
+from postil import Anchor
 from tests.project import Project
 
 WARM = """
@@ -199,3 +200,27 @@ def test_a_moved_memory_does_not_bring_its_old_dead_links_as_new_ones(project):
     project.git("mv", ".postil/a.md", ".postil/deep/b.md")
     report = project.open().review.check("HEAD", fix=True)
     assert (report.problems, report.preexisting, len(report.fixed)) == ((), 1, 1)
+
+
+def test_checking_stops_after_200_dead_links_but_mending_does_not(project):
+    project.memory("old", "Text")
+    project.memory("mendable", "[it](old.md)\n" * 250)
+    project.memory("hopeless", "".join(f"[[gone{number}]]\n" for number in range(250)))
+    project.commit()
+    project.git("mv", ".postil/old.md", ".postil/new.md")
+    problems = project.open().review.check(fix=True).problems
+    assert [(each.path, each.line) for each in problems] == [
+        (".postil/hopeless.md", n) for n in range(1, 202)
+    ]
+    assert problems[-1].message.startswith("Links are not checked from here on.")
+    assert (project.root / ".postil/mendable.md").read_text() == "[it](new.md)\n" * 250
+
+
+def test_a_link_to_a_symbol_leaves_no_verdict_in_the_drift_cache(project):
+    project.write("pay.py", "def pay():\n    return 1\n")
+    project.memory("note", "[it](../pay.py#pay), [not](../pay.py#play)")
+    workspace = project.open()
+    assert [each.message for each in workspace.review.check().problems] == [
+        "'../pay.py' has no line or symbol 'play'. Did you mean '#pay'?"
+    ]
+    assert workspace.library.code.known(Anchor("pay.py#pay")) is None

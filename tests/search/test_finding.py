@@ -186,9 +186,9 @@ def test_any_query_answers(searched, text, raw):
 
 
 @pytest.mark.parametrize(
-    ("python", "files_read_here"), [(sys.executable, 250), ("/bin/false", 450), ("/absent", 450)]
+    ("python", "files_read_here"), [(sys.executable, 0), ("/bin/false", 450), ("/absent", 450)]
 )
-def test_a_long_index_is_the_same_with_a_second_process_or_without(
+def test_a_long_index_is_the_same_with_other_processes_or_without(
     project, monkeypatch, python, files_read_here
 ):
     for number in range(450):

@@ -100,10 +100,10 @@ def test_adr_tools_names_its_folder(project):
 def test_a_named_folder_that_cannot_serve_is_a_warning(project, path):
     write(project, "../outside/a.md", ".git/a.md")
     (project.root / "link").symlink_to("../outside")
-    project.write(".postil/config.toml", f'sources = ["{path}"]\n')
+    project.write(".postil/config.toml", f'# Ours\nsources = ["{path}"]\n')
     reply = project.open().list()
     assert reply.memories == ()
-    assert [(each.severity, path in each.message) for each in reply.problems] == [("warning", True)]
+    assert [(p.severity, p.line, path in p.message) for p in reply.problems] == [("warning", 2, True)]
 
 
 @pytest.mark.parametrize("in_git", [False, True])

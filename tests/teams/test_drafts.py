@@ -365,3 +365,115 @@ def test_an_agents_hook_gives_the_reviewed_text_and_never_the_draft(ana, team):
     ana.save("lock", "Wait for it.", "Break it.")
     call = ToolCall(output="LedgerError: the ledger is locked")
     assert [each.text for each in ana.agent().reminders.after(call, "one")] == ["Wait for it."]
+
+
+def move(team):
+    team.git("pull", "-q", "origin", "main")
+    team.git("mv", FILE, ".postil/playbooks/workers.md")
+    team.publish("lessons/other", "Other.\n")
+
+
+def test_a_copy_keeps_what_was_added_before_the_team_moved_its_file(ana, team):
+    copy_by_hand(ana)
+    ana.save("restart", "--forse", "--force")
+    warn(team)
+    move(team)
+    ana.sync()
+    text = proposed(team, ana.propose("restart"))
+    assert "--force" in text and WARNING in text
+
+
+@pytest.mark.parametrize("version", ["draft", "twin"])
+def test_a_fix_that_was_reverted_is_not_proposed_again_after_a_move(ana, team, version):
+    if version == "twin":
+        copy_by_hand(ana)
+    ana.save("restart", "--forse", "--force")
+    team.merge(ana.propose("restart").branch, squash=True)
+    change(team, "--force", "--forse")
+    move(team)
+    assert "is in the trash" in ana.sync()
+
+
+def test_what_was_brought_in_does_not_pass_for_your_own_edit(ana, team):
+    ana.save("restart", "--forse", "--force")
+    first = ana.propose("restart")
+    warn(team)
+    ana.sync()
+    ana.versions.merge("restart")
+    team.merge(first.branch)
+    change(team, f"{WARNING}\n", "")
+    assert "your draft is in the trash" in ana.sync()
+
+
+def test_bringing_in_with_no_known_start_shows_both_texts(ana, team):
+    warn(team)
+    ana.sync()
+    Project(ana.home / "user").write("mine.md", "---\nid: restart\n---\n# Restart\n\nTurn it off and on.\n")
+    assert ana.versions.merge("restart").conflict
+    assert WARNING in ana.file("restart").read_text() and "off and on" in ana.file("restart").read_text()
+
+
+def test_a_copy_does_not_bring_back_a_removed_line_unasked(ana, team):
+    copy_by_hand(ana)
+    ana.save("restart", "--forse", "--force")
+    change(team, "--forse\n   ```\n3. Resume the queue.\n", "--force\n   ```\n")
+    ana.sync()
+    with pytest.raises(Unseen, match="Resume the queue"):
+        ana.teams.promote("restart", "team")
+
+
+def test_a_buffer_from_before_a_sync_does_not_undo_a_change_to_its_line_unasked(ana, team):
+    opened = ana.file("restart").read_text()
+    change(team, "--forse", "--forse --one-by-one")
+    ana.sync()
+    ana.file("restart").write_text(opened.replace("--forse", "--force"))
+    with pytest.raises(Unseen, match="one-by-one"):
+        ana.teams.promote("restart", "team")
+
+
+@pytest.mark.parametrize("name", ["restart", "new"])
+def test_the_checkpoint_of_a_run_holds_no_word_of_a_draft(ana, name):
+    text = PLAYBOOK.replace("the workers", "the zebras").replace("Restart them", "Feed the zebras")
+    ana.file("restart").with_name(f"{name}.md").write_text(
+        f"---\nparams: {{ZEBRA: {{default: zebra}}}}\n---\n{text}"
+    )
+    ana.workspace.runs.start(f"playbooks/{name}")
+    for step in (1, 2, 3):
+        run = ana.workspace.runs.mark(f"playbooks/{name}", step, "done")
+    checkpoint = ana.agent().get(run.checkpoint)
+    assert "zebra" not in Path(checkpoint.file).read_text().lower()
+    assert "2. A step of the draft (done)" in checkpoint.body
+    assert ("1. Pause the queue. (done)" in checkpoint.body) == (name == "restart")
+
+
+@pytest.mark.parametrize("how", ["restore", "restore with an open branch", "checkout"])
+def test_a_copy_that_goes_back_to_before_a_merge_undoes_nothing(ana, team, how):
+    twin = copy_by_hand(ana)
+    ana.save("restart", "--forse", "--force")
+    before = twin.read_text()
+    if "open" in how:
+        ana.propose("restart")
+    warn(team)
+    ana.sync()
+    ana.versions.merge("restart")
+    if how == "checkout":
+        twin.write_text(before)
+        with pytest.raises(Unseen, match="nightly export"):
+            ana.teams.promote("restart", "team")
+    else:
+        ana.workspace.restore("user:restart")
+        assert twin.read_text() == before and WARNING in proposed(team, ana.propose("restart"))
+
+
+@pytest.mark.parametrize("scope", ["team", "user"])
+def test_a_restored_version_knows_that_its_proposal_was_merged(ana, team, scope):
+    if scope == "user":
+        copy_by_hand(ana)
+    ana.save("restart", "--forse", "--force")
+    team.merge(ana.propose("restart").branch, squash=True)
+    change(team, "--force", "--forse")
+    ana.versions.discard("restart")
+    ana.sync()
+    ana.workspace.restore(f"{scope}:restart")
+    with pytest.raises(Refused, match="has this memory already"):
+        ana.teams.promote("restart", "team")

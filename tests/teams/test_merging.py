@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from postil.teams.merging import merge
+from postil.teams.merging import distance, merge
 
 
 def text(letters):
@@ -48,3 +48,14 @@ def test_a_clean_merge_has_each_sides_new_lines_once_and_loses_no_other(mine, th
     wanted = ({*one} & {*other}) | (({*one} | {*other}) - {*base})
     lines = result.text.splitlines()
     assert wanted <= {*lines} if result.conflict else sorted(lines) == sorted(wanted)
+
+
+@pytest.mark.parametrize(("other", "expected"), [("abcd", 0), ("abd", 1), ("abxd", 2), ("acbd", 3)])
+def test_the_distance_counts_lines_and_their_order(other, expected):
+    assert distance("a\nb\nc\nd\n", "".join(f"{each}\n" for each in other)) == expected
+
+
+@pytest.mark.parametrize(("more", "conflict"), [(998, None), (999, 1)])
+def test_in_a_long_text_neighbouring_lines_conflict(more, conflict):
+    rest = "".join(f"{number}\n" for number in range(more))
+    assert merge(f"a\nb\n{rest}", f"A\nb\n{rest}", f"a\nB\n{rest}").conflict == conflict

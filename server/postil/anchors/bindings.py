@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from postil.anchors.nodes import text_of
 from postil.anchors.source import Source
 
 if TYPE_CHECKING:
@@ -38,12 +39,8 @@ class Binding(NamedTuple):
     value: str | None = None
 
 
-def text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
 def qualifier(name: Node) -> Node | None:
-    """`a.b()`, of the `c` in `a.b().c`."""
+    """Return what qualifies a name: `a.b()` for the `c` in `a.b().c`."""
     if name.parent and name.parent.type in _GENERIC and name.parent.start_byte == name.start_byte:
         name = name.parent
     access = name.prev_sibling
@@ -67,7 +64,7 @@ def qualifier(name: Node) -> Node | None:
 
 
 def chain(expression: str) -> list[str]:
-    """The names in `a.b(1).c`, as `a`, `b()` and `c`. Empty if it is more than names and calls."""
+    """Split `a.b(1).c` into `a`, `b()` and `c`. The list is empty if it is more than names and calls."""
     code = expression[:2000].strip()
     if re.match(r"""[\[{"'`\d]""", code):
         return ["str"]
@@ -80,7 +77,7 @@ def chain(expression: str) -> list[str]:
 
 
 def type_chain(annotation: str) -> list[str]:
-    """The names of the one type that an annotation allows, besides null."""
+    """Return the names of the one type that an annotation allows, besides null."""
     allowed = [each for each in annotation.strip("\"'").split("|") if re.sub(_NOISE, "", each)]
     code = re.sub(_NOISE, "", re.sub(_WRAPPERS, "", allowed[0])) if len(allowed) == 1 else ""
     found = re.match(r"\(?([\w.:$]*)(?!\w|\[\])", code)
@@ -88,7 +85,7 @@ def type_chain(annotation: str) -> list[str]:
 
 
 def ancestors(source: Source, node: Node) -> list[Node]:
-    """Innermost first. They are found from the top, as each step up would start there anyway."""
+    """Return the nodes around a node, innermost first. Each step up would start from the top anyway."""
     found, outer = [], source.tree and source.tree.root_node
     while outer and outer != node:
         found.append(outer)
@@ -97,7 +94,7 @@ def ancestors(source: Source, node: Node) -> list[Node]:
 
 
 def _scopes(source: Source, node: Node) -> list[Node]:
-    """The functions and Ruby blocks around a node, innermost first."""
+    """Return the functions and Ruby blocks around a node, innermost first."""
     return [
         each
         for each in ancestors(source, node)[:_DEPTH]
@@ -114,7 +111,7 @@ def occurrences(source: Source, word: str, within: Node) -> Iterator[Node]:
 
 
 def local(source: Source, word: str, at: Node) -> list[Binding]:
-    """How the nearest function that has a variable of this name binds it."""
+    """Return how the nearest function that has a variable of this name binds it."""
     for scope in _scopes(source, at):
         names = (each for each in occurrences(source, word, scope) if not qualifier(each))
         found = [bound for each in names if (bound := binding(each)) and _scopes(source, each)[:1] == [scope]]
@@ -129,7 +126,7 @@ def binding(name: Node) -> Binding | None:
     while (binder := target.parent) and _PATTERN.fullmatch(binder.type):
         first = binder.named_children[0]
         if binder.type == "as_pattern":
-            return None if target == first else Binding(value=text(first))
+            return None if target == first else Binding(value=text_of(first))
         # Go's `store, err := open()` gives its first name the call's first result.
         is_whole &= target == first and (binder.named_child_count == 1 or binder.type == "expression_list")
         target = binder
@@ -142,7 +139,7 @@ def binding(name: Node) -> Binding | None:
         map(binder.field_name_for_child, range(binder.child_count))
     )
     if is_unlabelled and target == binder.children[0]:
-        return Binding(text(binder.children[-1]) if binder.child_count > 1 else None)
+        return Binding(text_of(binder.children[-1]) if binder.child_count > 1 else None)
     if not _binds(binder, target):
         return None
     return Binding(_declared_type(binder), _given_value(binder)) if is_whole else Binding()
@@ -161,13 +158,13 @@ def _declared_type(binder: Node) -> str | None:
     declared = binder.child_by_field_name("type")
     if not declared and binder.type.endswith("declarator") and binder.parent:
         declared = binder.parent.child_by_field_name("type")
-    return text(declared) if declared and text(declared) not in ("var", "auto") else None
+    return text_of(declared) if declared and text_of(declared) not in ("var", "auto") else None
 
 
 def _given_value(binder: Node) -> str | None:
-    """What a loop runs over is not its variable's value, and a default is not a parameter's."""
+    """Return the value that a name is given. What a loop runs over is none, nor is a parameter's default."""
     if re.match(r"for|\w+_for_|range|\w*parameter", binder.type):
         return None
     last = binder.children[-1] if binder.child_count > 2 and binder.children[-2].type == "=" else None
     value = binder.child_by_field_name("value") or binder.child_by_field_name("right") or last
-    return value and text(value)
+    return value and text_of(value)

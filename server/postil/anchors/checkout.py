@@ -1,28 +1,31 @@
-"""The files that anchors point into: those on the disk, or those of one commit."""
+"""The files that anchors point into, as they are on the disk or in an editor."""
+
+from __future__ import annotations
 
 import contextlib
 import errno
 import os
-import posixpath
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from postil.anchors.not_checked_out import NotCheckedOut
-from postil.anchors.source import Source
 from postil.markdown.encoding import decode
 from postil.model.errors import Refused
-from postil.store import files
+from postil.store import files, globs
 from postil.store.dependencies import INSTALLED, is_dependency
-from postil.store.files import folders_of, relative
-from postil.store.git import SUBMODULE, Git
-from postil.store.gitignore import Gitignore
+from postil.store.files import relative
+from postil.store.git import Git
+
+if TYPE_CHECKING:
+    from postil.anchors.source import Source
 
 SOURCE_BYTES = 2 * 1024 * 1024
-_TOO_BIG = f"it is over the limit of {SOURCE_BYTES >> 20} MB"
+TOO_BIG = f"it is over the limit of {SOURCE_BYTES >> 20} MB"
 _LISTING_SECONDS = 5
 _PARSED_BYTES = 1024 * 1024
 """How much source stays parsed. A syntax tree takes some twenty times the room of its text."""
@@ -30,6 +33,17 @@ _PARSED_BYTES = 1024 * 1024
 
 class Unreadable(Refused):
     """The file is there, but is not text that can be read."""
+
+
+@contextlib.contextmanager
+def bounded(at: str) -> Iterator[None]:
+    """Turn a failure on code of an unforeseen form into `Unreadable`, so that it spoils only the anchor `at`."""
+    try:
+        yield
+    except RecursionError:
+        raise Unreadable(f"the code at {at} is nested too deeply to pin") from None
+    except (LookupError, StopIteration, ValueError) as error:
+        raise Unreadable(f"the code at {at} has a form that Postil cannot pin ({error!r})") from error
 
 
 class Checkout:
@@ -52,18 +66,19 @@ class Checkout:
         return self._git
 
     def leaves(self, path: str) -> bool:
+        """Say whether a path leads out of the workspace."""
         return self._inside(path) is None
 
     def conceals(self, path: str) -> bool:
-        """Whether the caller must not learn anything of this path, from git's history either."""
+        """Say whether the caller must not learn anything of this path, from git's history either."""
         return False
 
     def withholds(self, path: str) -> str | None:
-        """Why a path or glob that finds nothing here may be in the repository all the same."""
+        """Say why a path or glob that finds nothing here may be in the repository all the same."""
         return self._gaps.reason(self.git, path) if self.git and not self.conceals(path) else None
 
     def _inside(self, path: str) -> str | None:
-        """The real path. Git's own folder counts as outside: its config may hold credentials."""
+        """Return the real path, or None if it is outside. So is git's own folder, whose config may hold credentials."""
         if len(path) > files.LONGEST_PATH:
             return None
         try:
@@ -85,7 +100,7 @@ class Checkout:
         return os.path.isdir(self.root / path)
 
     def source(self, path: str, text: str | None = None) -> Source:
-        """The file as saved, or with this unsaved text."""
+        """Return the file as saved, or with this unsaved text. Raises Unreadable."""
         key, version = (path, text is None), self.stamp(path) if text is None else text
         held = self._sources.get(key)
         if held and held[0] == version:
@@ -93,7 +108,9 @@ class Checkout:
                 self._sources.move_to_end(key)
             return held[1]
         if text is not None and len(text) > SOURCE_BYTES:
-            raise Unreadable(f"{path} cannot be read: {_TOO_BIG}")
+            raise Unreadable(f"{path} cannot be read: {TOO_BIG}")
+        from postil.anchors.source import Source
+
         source = Source(path, self.text(path) if text is None else text, held and held[1])
         with self._lock:
             self._room += _size(self._sources.pop(key, None)) - _size((version, source))
@@ -101,6 +118,12 @@ class Checkout:
             while self._room < 0 and len(self._sources) > 4:
                 self._room += _size(self._sources.popitem(last=False)[1])
         return source
+
+    def readable(self, path: str, text: str | None = None) -> Source | None:
+        """Return `source`, or None if the file cannot be read as text."""
+        with contextlib.suppress(Unreadable):
+            return self.source(path, text)
+        return None
 
     def text(self, path: str) -> str:
         try:
@@ -128,7 +151,7 @@ class Checkout:
         self._listing = (0, {"": None}, [])
 
     def files(self) -> list[str]:
-        """Listed again when one of their folders has changed."""
+        """Return the files that git does not ignore, less dependencies. A change of folder has them listed again."""
         made, before, found = self._listing
         # Stamps are taken before the listing, so a folder that is new to it has none until the next.
         stamps = {folder: self.stamp(folder) for folder in before}
@@ -137,17 +160,20 @@ class Checkout:
         folders = {""}
         found = sorted(self._list(folders))
         for path in found:
-            while (path := posixpath.dirname(path)) not in folders:
+            while (path := path.rpartition("/")[0]) not in folders:
                 folders.add(path)
         self._listing = (time.monotonic(), {folder: stamps.get(folder) for folder in folders}, found)
         return found
+
+    def first_match(self, glob: str) -> str | None:
+        return next((path for path in self.files() if globs.matches(glob, path)), None)
 
     def _list(self, folders: set[str]) -> Iterator[str]:
         listed = self.git.names("ls-files", "-z", "-co", "--exclude-standard") if self.git else []
         if not listed:
             yield from self._walk("", folders)
         for path in set(listed):
-            full = os.path.join(self.root, path)
+            full = self._top + path
             if is_dependency(path, INSTALLED):
                 continue
             if os.path.isfile(full):
@@ -157,6 +183,8 @@ class Checkout:
 
     def _walk(self, top: str, folders: set[str]) -> Iterator[str]:
         """List the files below `top` where git cannot. `top` is empty or ends in `/`."""
+        from postil.store.gitignore import Gitignore
+
         ignoring, pending = Gitignore(self.root / top), [""]
         while pending:
             folder = pending.pop()
@@ -193,60 +221,3 @@ class Unsaved(Checkout):
 
     def may_hold(self, path: str, word: str) -> bool:
         return path in self._texts or super().may_hold(path, word)
-
-
-class Commit(Checkout):
-    """The tree of a commit, read through git. Raises Refused if git does not have it."""
-
-    def __init__(self, root: Path, commit: str) -> None:
-        super().__init__(root)
-        self.commit = commit
-        self._objects = Git(root)
-
-    @cached_property
-    def _entries(self) -> dict[str, tuple[str, str]]:
-        """Each path's mode and object id."""
-        listing = self._objects.run("ls-tree", "-rtz", "--end-of-options", str(self.commit))
-        rows = (row.partition("\t") for row in os.fsdecode(listing).split("\0") if row)
-        return {path: (about[:6], about.split()[2]) for about, _, path in rows} | {".": ("040000", "0")}
-
-    def _real(self, path: str) -> str:
-        """Return the path that symlinks lead to, within the commit."""
-        done, rest = "", path.split("/")
-        for _ in range(len(rest) + 64):
-            if not rest:
-                break
-            done = posixpath.normpath(posixpath.join(done, rest.pop(0)))
-            mode, blob = self._entries.get(done, ("", ""))
-            if mode == "120000":
-                target = os.fsdecode(self._objects.run("cat-file", "blob", blob))
-                done, rest = "/" if target[:1] == "/" else posixpath.dirname(done), target.split("/") + rest
-        return done
-
-    def leaves(self, path: str) -> bool:
-        return self._real(path).partition("/")[0] in ("", "..")
-
-    def withholds(self, path: str) -> str | None:
-        modes = (self._entries.get(each, ("",))[0] for each in folders_of(self._real(path)))
-        return "it is in a submodule" if SUBMODULE in modes else None
-
-    def stamp(self, path: str) -> files.Stamp | None:
-        entry = self._entries.get(self._real(path))
-        return int(entry[1][:15], 16) if entry else None
-
-    def is_folder(self, path: str) -> bool:
-        return self._entries.get(self._real(path), ("",))[0] in ("040000", SUBMODULE)
-
-    def read(self, path: str) -> bytes:
-        data = self._objects.file_at(str(self.commit), self._real(path))
-        if data is None or len(data) > SOURCE_BYTES:
-            raise OSError(errno.EFBIG, _TOO_BIG if data else "it is not a file in this clone")
-        return data
-
-    def files(self) -> list[str]:
-        return self._files
-
-    @cached_property
-    def _files(self) -> list[str]:
-        found = (path for path, (mode, _) in self._entries.items() if mode.startswith("1"))
-        return [path for path in found if not is_dependency(path, INSTALLED)]

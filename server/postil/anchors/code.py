@@ -1,48 +1,73 @@
 """A workspace's code, as anchors see it."""
 
-import contextlib
-from collections.abc import Mapping
-from pathlib import Path
+from __future__ import annotations
 
-from postil.anchors import places
-from postil.anchors.checkout import Checkout, Commit, Unreadable, Unsaved
-from postil.anchors.drift import Judge, bounded
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from postil.anchors.checkout import Checkout, Unsaved
 from postil.anchors.drift_cache import DriftCache
-from postil.anchors.name_index import NameIndex
-from postil.anchors.pinned_code import PinnedCode
-from postil.anchors.pinned_texts import PinnedTexts
-from postil.anchors.pinning import Pinner
-from postil.anchors.places import Place
-from postil.anchors.source import Source
-from postil.anchors.symbols import Symbol
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.errors import Refused
 from postil.store import globs
 from postil.store.files import relative
 
+if TYPE_CHECKING:
+    from postil.anchors.drift import Judge
+    from postil.anchors.name_index import NameIndex
+    from postil.anchors.pinning import Pinner
+    from postil.anchors.places import Place
+    from postil.anchors.source import Source
+    from postil.anchors.symbols import Symbol
+
+
+def by_file(anchors: Iterable[Anchor]) -> list[Anchor]:
+    """Return anchors in the order in which to judge them: file by file, because only a few files stay parsed."""
+    return sorted(anchors, key=lambda anchor: anchor.at)
+
 
 class Code:
-    """Pins anchors and judges them. Threads may share one. `text` is always a file's unsaved text."""
+    """Pins anchors and judges them. Threads may share one. `text` is always a file's unsaved text.
+
+    Its parts are imported when first used, so that a verdict from the cache costs little more than a `stat`.
+    """
 
     def __init__(self, root: Path, cache: Path | None, checkout: Checkout | None = None) -> None:
-        self.root = root
+        self.root, self._cache = root, cache
         self.checkout = checkout or Checkout(root)
-        self.pinned_code = PinnedCode(self.checkout, PinnedTexts(cache))
-        self.name_index = NameIndex(self.checkout)
         self._verdicts = DriftCache(cache)
-        self._judge = Judge(self.pinned_code, self._verdicts)
-        self._pinner = Pinner(self._judge)
 
-    def at_commit(self, commit: str) -> "Code":
-        """The code as a commit has it. Searches here now look at it too, as a shallow clone needs."""
-        if commit not in self.pinned_code.bases:
-            self.pinned_code.bases = [*self.pinned_code.bases[-3:], commit]
-        return Code(self.root, None, Commit(self.root, commit))
+    @cached_property
+    def name_index(self) -> NameIndex:
+        from postil.anchors.name_index import NameIndex
 
-    def with_unsaved(self, texts: Mapping[str, str]) -> "Code":
-        """The code as an editor shows it."""
-        code = Code(self.root, None, Unsaved(self.root, texts))
-        code.pinned_code.texts = self.pinned_code.texts
+        return NameIndex(self.checkout)
+
+    @cached_property
+    def _judge(self) -> Judge:
+        from postil.anchors.drift import Judge
+
+        return Judge(self.checkout, self._verdicts, self._cache)
+
+    @cached_property
+    def _pinner(self) -> Pinner:
+        from postil.anchors.pinning import Pinner
+
+        return Pinner(self._judge)
+
+    def at_commit(self, commit: str) -> Code:
+        """Return the code as a commit has it. Searches here now look at it too, as a shallow clone needs."""
+        from postil.anchors.commit_tree import CommitTree
+
+        self._judge.pinned_code.add_base(commit)
+        return Code(self.root, None, CommitTree(self.root, commit))
+
+    def with_unsaved(self, texts: Mapping[str, str]) -> Code:
+        """Return the code as an editor shows it."""
+        code = Code(self.root, self._cache, Unsaved(self.root, texts))
+        code._verdicts = DriftCache(None)  # Those of the saved files do not apply.
         return code
 
     def pin(
@@ -60,7 +85,7 @@ class Code:
     def keep(self, anchor: Anchor, text: str | None = None) -> None:
         """Keep the file that an anchor was just pinned to, for a diff if it changes before it is committed."""
         if anchor.pin and (source := self.source(anchor.path, text)):
-            self.pinned_code.texts.keep(anchor, source)
+            self._judge.pinned_code.texts.keep(anchor, source)
 
     def repin(self, anchor: Anchor) -> Anchor:
         """Return the anchor at its code's present place, pinned to that code. It writes nothing.
@@ -71,64 +96,52 @@ class Code:
 
     def judge(self, anchor: Anchor, *, follow: bool = False, text: str | None = None) -> Finding:
         """Find an anchor's code, and say whether it has drifted. Only `follow` looks for code that has moved."""
-        try:
-            with bounded(anchor.at):
-                return (
-                    self._judge.saved(anchor, follow)
-                    if text is None
-                    else self._judge.unsaved(anchor, follow, text)
-                )
-        except Refused as error:
-            return Finding(anchor, Drift.UNKNOWN, anchor.path, reason=str(error))
+        verdict = self._verdicts.current(anchor, self.checkout.stamp) if text is None else None
+        if verdict and (not follow or verdict.finding.drift is Drift.INTACT):
+            return verdict.finding
+        return self._judge.judge(anchor, follow, text)
 
     def judge_in(self, anchor: Anchor, path: str, text: str) -> Finding:
         """Judge an anchor on the unsaved text of a file that the anchor names, or that its code has moved to."""
+        from postil.anchors.comparison import as_moved
+
         known, source = self.known(anchor), self.source(path, text)
         if source and anchor in source.findings:
             return source.findings[anchor]
-        if not (known and known.moved_to and known.path == path != anchor.path):
-            found = self.judge(anchor, follow=True, text=text)
-            may_move = found.drift is Drift.MISSING or (found.drift.doubtful and anchor.is_statement)
-            if source and not found.moved_to and not may_move:
-                source.findings[anchor] = found
-            return found
-        return places.as_moved(
-            self.judge(anchor._replace(at=known.moved_to), text=text), anchor, known.moved_to
-        )
+        if known and known.moved_to and known.path == path != anchor.path:
+            return as_moved(self.judge(anchor._replace(at=known.moved_to), text=text), anchor, known.moved_to)
+        found = self.judge(anchor, follow=True, text=text)
+        may_move = found.drift is Drift.MISSING or (found.drift.doubtful and anchor.is_statement)
+        if source and not found.moved_to and not may_move:
+            source.findings[anchor] = found
+        return found
 
     def known(self, anchor: Anchor) -> Finding | None:
-        """The last judgement, however old."""
+        """Return the last judgement, however old."""
         verdict = self._verdicts.get(anchor)
         return verdict.finding if verdict else None
 
     def moves(self) -> list[Finding]:
-        """The last judgements that found code somewhere else."""
+        """Return the last judgements that found code somewhere else."""
         return list(self._verdicts.moves.values())
 
     def flush(self) -> None:
         self._verdicts.flush()
 
     def diff(self, anchor: Anchor) -> str | None:
-        """How changed or missing code differs from what was pinned, if git or the cache has that."""
-        return self._diff(self.judge(anchor, follow=True))
-
-    def _diff(self, found: Finding) -> str | None:
+        """Return how changed or missing code differs from what was pinned, if git or the cache has that."""
         from postil.anchors import diffs
 
-        anchor, place = found.anchor, self.place(found.anchor.at)
-        if not (found.drift.doubtful and anchor.pin and place and place.is_pinnable):
-            return None
-        with contextlib.suppress(Unreadable), bounded(anchor.at):
-            if pinned := self.pinned_code.last_intact(anchor, place)[1]:
-                return diffs.since(pinned, self._holder(found), found)
-        return None
+        return diffs.of(self.judge(anchor, follow=True), self._judge.pinned_code)
 
     def reviewed(self, anchor: Anchor) -> Finding:
         """Judge an anchor for a person: if it is in doubt, with its diff and the anchor that would replace it."""
+        from postil.anchors import diffs
+
         found = self.judge(anchor, follow=True)
         if not found.drift.doubtful:
             return found
-        found = found._replace(diff=self._diff(found))
+        found = found._replace(diff=diffs.of(found, self._judge.pinned_code))
         try:
             new = self._pinner.repin(found)
         except Refused:
@@ -141,18 +154,18 @@ class Code:
         return found._replace(proposed=new, note=note, code=None if found.diff else self.text(anchor))
 
     def text(self, anchor: Anchor, *, whole: bool = False) -> str | None:
-        """The code of a statement (with `whole`, of its symbol), symbol, passage or file, wherever it now is."""
+        """Return the code of a statement (with `whole`, of its symbol), symbol, passage or file, wherever it is."""
         from postil.anchors import diffs
 
-        source = self._holder(found := self.judge(anchor, follow=True))
-        lines = diffs.excerpt(source, found, whole=whole)[1] if source else None
-        return None if lines is None else "".join(f"{line}\n" for line in lines)
+        return diffs.text_of(self.judge(anchor, follow=True), self.checkout, whole=whole)
 
     def symbols(self, path: str, *, text: str | None = None) -> list[Symbol]:
+        from postil.anchors.places import extent
+
         if not (source := self.source(path, text)):
             return []
         found = {each.name: each for each in source.definitions()}
-        return [each.symbol._replace(lines=places.extent(source, name)) for name, each in found.items()]
+        return [each.symbol._replace(lines=extent(source, name)) for name, each in found.items()]
 
     def files(self) -> list[str]:
         """List the files that git does not ignore, less installed dependencies."""
@@ -162,10 +175,10 @@ class Code:
         """Say whether an anchor's code lies in a file that git ignores, or has gone with one that git never had."""
         if found.path:
             return found.path not in self.files()
-        return not any(self.pinned_code.sources(found.anchor.path))
+        return not any(self._judge.pinned_code.sources(found.anchor.path))
 
     def covers(self, anchor: Anchor, path: str) -> bool:
-        """Whether the anchor lies in the file or matches it. Catch-all globs cover nothing."""
+        """Say whether the anchor lies in the file or matches it. Catch-all globs cover nothing."""
         own = anchor.path.rstrip("/")
         if path in (own, anchor.at) or path.startswith(f"{own}/"):
             return True
@@ -175,16 +188,9 @@ class Code:
         return is_glob and globs.matches(anchor.at, path)
 
     def place(self, at: str) -> Place | None:
-        """What an anchor's text points at. None if that is outside the workspace."""
+        """Return what an anchor's text points at, or None if that is outside the workspace."""
         return self._judge.place(at)
 
     def source(self, path: str, text: str | None = None) -> Source | None:
         """Return a file's parsed source, or None if it is not readable text in the workspace."""
-        with contextlib.suppress(Unreadable):
-            return self.checkout.source(inside, text) if (inside := relative(self.root, path)) else None
-        return None
-
-    def _holder(self, found: Finding) -> Source | None:
-        """Return the file that holds the code now, if any does."""
-        place = self.place(found.moved_to or found.anchor.at)
-        return self.source(place.path) if place and (found.lines or not place.is_pinnable) else None
+        return self.checkout.readable(inside, text) if (inside := relative(self.root, path)) else None

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from postil.anchors.languages import SymbolKind
+from postil.anchors.nodes import text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -27,17 +28,13 @@ Reader = Callable[["Node", SymbolKind], Iterator[Declared]]
 """It gets a node whose type is in the language's `definitions`, and the kind that is listed there."""
 
 
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
 def _child(node: Node, *types: str) -> Node | None:
     return next((each for each in node.children if each.type in types), None)
 
 
 def _php(node: Node, kind: SymbolKind) -> Iterator[Declared]:
     if name := node.child_by_field_name("name") or _child(node, "name"):
-        yield Declared(_text(name).removeprefix("$"), kind, name)
+        yield Declared(text_of(name).removeprefix("$"), kind, name)
 
 
 def _kotlin(node: Node, kind: SymbolKind) -> Iterator[Declared]:
@@ -45,11 +42,11 @@ def _kotlin(node: Node, kind: SymbolKind) -> Iterator[Declared]:
     if name := holder.child_by_field_name("name") or _child(holder, "identifier", "constructor"):
         receiver = _child(node, "user_type", "nullable_type")
         owner = (
-            re.sub(r"<.*|\?", "", _text(receiver)) + "."
+            re.sub(r"<.*|\?", "", text_of(receiver)) + "."
             if receiver and receiver.end_byte < name.start_byte
             else ""
         )
-        yield Declared(owner + _text(name).strip("`"), kind, name)
+        yield Declared(owner + text_of(name).strip("`"), kind, name)
 
 
 def _swift(node: Node, kind: SymbolKind) -> Iterator[Declared]:
@@ -60,8 +57,8 @@ def _swift(node: Node, kind: SymbolKind) -> Iterator[Declared]:
     for name in names if kind in (SymbolKind.VARIANT, SymbolKind.CONSTANT) else names[:1]:
         if kind is SymbolKind.CONSTANT:
             name = _child(name, "simple_identifier") or name
-        if not _text(name).startswith("("):
-            yield Declared(re.sub(r"(?<=\w)<.*", "", _text(name)).strip("`"), kind, name)
+        if not text_of(name).startswith("("):
+            yield Declared(re.sub(r"(?<=\w)<.*", "", text_of(name)).strip("`"), kind, name)
 
 
 def _lua(node: Node, kind: SymbolKind) -> Iterator[Declared]:
@@ -69,24 +66,26 @@ def _lua(node: Node, kind: SymbolKind) -> Iterator[Declared]:
     assigned = values.children_by_field_name("value") if values else []
     for index, name in enumerate(names.children_by_field_name("name")):
         is_function = index < len(assigned) and assigned[index].type == "function_definition"
-        if re.fullmatch(r"[\w.:]+", _text(name)):
-            yield Declared(_text(name).replace(":", "."), SymbolKind.FUNCTION if is_function else kind, name)
+        if re.fullmatch(r"[\w.:]+", text_of(name)):
+            yield Declared(
+                text_of(name).replace(":", "."), SymbolKind.FUNCTION if is_function else kind, name
+            )
 
 
 def _bash(node: Node, kind: SymbolKind) -> Iterator[Declared]:
     name, is_prefix = node.child_by_field_name("name"), node.parent and node.parent.type == "command"
     if name and name.type != "subscript" and not is_prefix:
-        yield Declared(_text(name), kind, name)
+        yield Declared(text_of(name), kind, name)
 
 
 def _key(node: Node, kind: SymbolKind) -> Iterator[Declared]:
     """Read a key of YAML, JSON or TOML, or an attribute of Terraform."""
     key = node.child_by_field_name("key") or next(iter(node.named_children), None)
-    if key and not _text(key).startswith(("{", "[", "(")):
+    if key and not text_of(key).startswith(("{", "[", "(")):
         parts = [key]
         while parts[0].type == "dotted_key":
             parts[:1] = parts[0].named_children
-        if name := ".".join(" ".join(_text(each).split()).strip("\"'") for each in parts):
+        if name := ".".join(" ".join(text_of(each).split()).strip("\"'") for each in parts):
             yield Declared(name, kind, key)
 
 
@@ -94,7 +93,7 @@ def _hcl(node: Node, kind: SymbolKind) -> Iterator[Declared]:
     if node.type != "block":
         yield from _key(node, kind)
     elif heading := [each for each in node.named_children if each.type in ("identifier", "string_lit")]:
-        first, *labels = (_text(each).strip('"') for each in heading)
+        first, *labels = (text_of(each).strip('"') for each in heading)
         is_top = node.parent and node.parent.parent and node.parent.parent.type == "config_file"
         start = _TERRAFORM.get(first, [first]) if is_top else [first]
         yield Declared(".".join([*start, *labels]) or first, kind, heading[-1])

@@ -1,5 +1,6 @@
 """Judgements already made, kept for as long as the files that they rest on stay the same."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,9 @@ class Verdict(NamedTuple):
     stamps: dict[str, files.Stamp | None]
     searched: str | None = None
     """The state of the whole checkout in which a costly search did not find the code elsewhere."""
+
+    def holds(self, stamp: Callable[[str], files.Stamp | None]) -> bool:
+        return all(stamp(path) == was for path, was in self.stamps.items())
 
 
 class DriftCache:
@@ -35,6 +39,11 @@ class DriftCache:
 
     def get(self, anchor: Anchor) -> Verdict | None:
         return self._all.get(anchor)
+
+    def current(self, anchor: Anchor, stamp: Callable[[str], files.Stamp | None]) -> Verdict | None:
+        """Return the anchor's verdict if the files that it rests on are unchanged."""
+        verdict = self._all.get(anchor)
+        return verdict if verdict and verdict.stamps and verdict.holds(stamp) else None
 
     def put(self, verdict: Verdict) -> None:
         anchor = verdict.finding.anchor

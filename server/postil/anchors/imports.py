@@ -26,7 +26,7 @@ _Found = Iterator[tuple[str, Import]]
 def imports_of(source: Source) -> dict[str, list[Import]]:
     """Return a file's imports by the name that each has in the file, or under `EVERYTHING`."""
     found: dict[str, list[Import]] = {}
-    reader = _READERS.get(source.language.family) if source.language else None
+    reader = _READERS.get(source.family)
     for name, each in reader(source.text) if reader else ():
         found.setdefault(name, []).append(each)
     return found
@@ -97,27 +97,18 @@ _READERS = {"python": _python, "javascript": _javascript, "go": _go, "java": _ja
 
 def files_of(module: str, importer: Source, name_index: NameIndex) -> list[str]:
     """Return the files that define a module's names. There are none for a dependency, or when in doubt."""
-    folder, family = posixpath.dirname(importer.path), importer.language.family if importer.language else ""
-    dotted = module.strip(".").replace(".", "/")
-    if family == "go":
-        return _go_package(module, name_index)
-    if family == "java":
-        return _ending([f"{dotted}.java"], folder, name_index)
-    if family == "rust":
-        inner = re.sub(r"^((crate|super|self)(/|$))+", "", dotted)
-        if dotted.partition("/")[0] in ("std", "core", "alloc"):
-            return []
-        endings = [f"{inner}.rs", f"{inner}/mod.rs"] if inner else ["lib.rs", "main.rs"]
-        # A path may start with the name of the workspace's own crate.
-        below = inner.partition("/")[2] if inner == dotted else ""
-        return _ending(endings, folder, name_index) or _ending(
-            [f"{below}.rs", f"{below}/mod.rs"], folder, name_index
-        )
-    if family == "python":
-        up = len(module) - len(module.lstrip("."))
-        stem = posixpath.normpath(posixpath.join(folder, "../" * (up - 1), dotted)) if up else dotted
-        endings = [posixpath.normpath(each) for each in (f"{stem}.py", f"{stem}/__init__.py", f"{stem}.pyi")]
-        return _exactly(endings, name_index) if up else _ending(endings, folder, name_index)
+    finder = _FINDERS.get(importer.family, _script_files)
+    return finder(module, posixpath.dirname(importer.path), name_index)
+
+
+def _python_files(module: str, folder: str, name_index: NameIndex) -> list[str]:
+    up, dotted = len(module) - len(module.lstrip(".")), _slashed(module)
+    stem = posixpath.normpath(posixpath.join(folder, "../" * (up - 1), dotted)) if up else dotted
+    endings = [posixpath.normpath(each) for each in (f"{stem}.py", f"{stem}/__init__.py", f"{stem}.pyi")]
+    return _exactly(endings, name_index) if up else _ending(endings, folder, name_index)
+
+
+def _script_files(module: str, folder: str, name_index: NameIndex) -> list[str]:
     is_relative = module.startswith(".")
     stem = (
         posixpath.normpath(posixpath.join(folder, module))
@@ -126,17 +117,44 @@ def files_of(module: str, importer: Source, name_index: NameIndex) -> list[str]:
     )
     stem = re.sub(r"\.[cm]?[jt]sx?$", "", stem)
     endings = [
-        posixpath.normpath(f"{stem}{index}{suffix}")
-        for index in ("", "/index")
-        for suffix in _SCRIPT_SUFFIXES
+        posixpath.normpath(stem + index + each) for index in ("", "/index") for each in _SCRIPT_SUFFIXES
     ]
-    return (
-        _exactly(endings, name_index)
-        if is_relative
-        else _ending(endings, folder, name_index)
-        if "/" in module
-        else []
+    if is_relative:
+        return _exactly(endings, name_index)
+    return _ending(endings, folder, name_index) if "/" in module else []
+
+
+def _go_files(module: str, folder: str, name_index: NameIndex) -> list[str]:
+    """Return the files of the longest end of the import path that is a folder below a `go.mod`, or below the root."""
+    parts = module.split("/")
+    tops = [posixpath.dirname(path) for path in name_index.called("go.mod")] or [""]
+    for package in (posixpath.join(top, *parts[start:]) for start in range(1, len(parts)) for top in tops):
+        if found := [path for path in name_index.within(package) if path.endswith(".go")]:
+            return found
+    return []
+
+
+def _java_files(module: str, folder: str, name_index: NameIndex) -> list[str]:
+    return _ending([f"{_slashed(module)}.java"], folder, name_index)
+
+
+def _rust_files(module: str, folder: str, name_index: NameIndex) -> list[str]:
+    if (path := _slashed(module)).partition("/")[0] in ("std", "core", "alloc"):
+        return []
+    inner = re.sub(r"^((crate|super|self)(/|$))+", "", path)
+    endings = [f"{inner}.rs", f"{inner}/mod.rs"] if inner else ["lib.rs", "main.rs"]
+    # A path may start with the name of the workspace's own crate.
+    below = inner.partition("/")[2] if inner == path else ""
+    return _ending(endings, folder, name_index) or _ending(
+        [f"{below}.rs", f"{below}/mod.rs"], folder, name_index
     )
+
+
+_FINDERS = {"python": _python_files, "go": _go_files, "java": _java_files, "rust": _rust_files}
+
+
+def _slashed(module: str) -> str:
+    return module.strip(".").replace(".", "/")
 
 
 def _exactly(paths: list[str], name_index: NameIndex) -> list[str]:
@@ -144,7 +162,7 @@ def _exactly(paths: list[str], name_index: NameIndex) -> list[str]:
 
 
 def _ending(endings: list[str], folder: str, name_index: NameIndex) -> list[str]:
-    """The file that ends so, nearest to the importer. What comes before must not be a Python package."""
+    """Return the file that ends so, nearest to the importer. What comes before must not be a Python package."""
     similarity: dict[str, int] = {}
     for ending in endings:
         for path in name_index.called(posixpath.basename(ending)):
@@ -153,18 +171,3 @@ def _ending(endings: list[str], folder: str, name_index: NameIndex) -> list[str]
                 similarity[path] = len(posixpath.commonpath([f"/{folder}", top or "/"]))
     best = [path for path in similarity if similarity[path] == max(similarity.values())]
     return best[:1] if len({path.partition(".")[0] for path in best}) == 1 else []
-
-
-def _go_package(module: str, name_index: NameIndex) -> list[str]:
-    """The longest end of the import path that is a folder below a `go.mod`, or below the root."""
-    parts = module.split("/")
-    tops = [posixpath.dirname(path) for path in name_index.called("go.mod")] or [""]
-    for start in range(1, len(parts)):
-        for top in tops:
-            if found := [
-                path
-                for path in name_index.within(posixpath.join(top, *parts[start:]))
-                if path.endswith(".go")
-            ]:
-                return found
-    return []

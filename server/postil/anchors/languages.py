@@ -16,7 +16,14 @@ class SymbolKind(StrEnum):
     VARIANT = "variant"
 
 
+CALLABLE = (SymbolKind.FUNCTION, SymbolKind.METHOD)
+TYPES = (SymbolKind.CLASS, SymbolKind.TYPE, SymbolKind.MODULE)
+"""The kinds of symbol that have members."""
+
+
 class Language(NamedTuple):
+    """How one grammar's syntax trees define symbols."""
+
     grammar: str
     """The module, and the function in it that gives the grammar."""
     suffixes: str
@@ -32,8 +39,8 @@ class Language(NamedTuple):
     """A method can name another member without `self` or `this`."""
     has_gaps: bool = False
     """The grammar rejects some sound code, so an error inside a symbol need not be a mistake."""
-    unread: bytes = b""
-    """Its one group matches syntax that the grammar lacks and can parse without."""
+    unread: tuple[tuple[bytes, bytes], ...] = ()
+    """Syntax that the grammar lacks: a pattern that ends in a group, and a byte that parses in place of that."""
     is_data: bool = False
     """Its symbols are keys, whose pins cover their whole values."""
     in_markup: bool = False
@@ -61,7 +68,7 @@ _SCRIPT = Language(
     "export_statement lexical_declaration variable_declaration ambient_declaration",
     private=r"name:[#_]|.* (private|protected)\b",
     has_gaps=True,
-    unread=rb"[<,]\s*((?:in out|in|out) )(?=[\w$])",
+    unread=((rb"[<,]\s*((?:in out|in|out) )(?=[\w$])", b" "),),
 )
 _C = Language(
     "tree_sitter_c.language",
@@ -239,7 +246,10 @@ LANGUAGES = (
         has_gaps=True,
     ),
     _data("yaml", ".yaml .yml", "block_mapping_pair flow_pair"),
-    _data("json", ".json .jsonc", "pair"),
+    _data("json", ".json .jsonc", "pair")._replace(
+        # A plus in an exponent, and a trailing comma as `tsconfig.json` may have.
+        unread=((rb"\d[eE](\+)", b"0"), (rb"(,)(?=(?:\s|//.{0,200}\n|/\*[^*]{0,200}\*/){0,200}+[\]}])", b" "))
+    ),
     _data("toml", ".toml", "pair table table_array_element"),
     _data("hcl", ".tf .tfvars .hcl", "block attribute object_elem"),
 )
@@ -249,3 +259,12 @@ _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.
 
 def language_of(path: str) -> Language | None:
     return _BY_SUFFIX.get(path[path.rfind(".") :].lower())
+
+
+def family_of(path: str) -> str:
+    """Return the family of a file's language, or nothing if Postil reads no symbols in it."""
+    return language.family if (language := language_of(path)) else ""
+
+
+def is_header(path: str) -> bool:
+    return path.endswith((".h", ".hh", ".hpp", ".hxx"))

@@ -10,17 +10,17 @@ from functools import reduce
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from postil.anchors import bindings, common_names
+from postil.anchors import common_names
 from postil.anchors.code import Code
 from postil.anchors.imports import EVERYTHING, Import, files_of, imports_of
-from postil.anchors.languages import SymbolKind
+from postil.anchors.languages import CALLABLE, TYPES, is_header
+from postil.anchors.nodes import text_of
 from postil.anchors.source import Source
+from postil.anchors.symbols import is_constructor
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-TYPES = (SymbolKind.CLASS, SymbolKind.TYPE, SymbolKind.MODULE)
-CALLABLE = (SymbolKind.FUNCTION, SymbolKind.METHOD)
 _HERITAGE = re.compile(
     r"superclass(es)?|argument_list|class_heritage|base_(list|class_clause)|\w+_interfaces|extends\w+"
 )
@@ -37,27 +37,21 @@ class Target(NamedTuple):
 
 
 class Module(NamedTuple):
+    """A module, under the name by which a file imports it."""
+
     name: str
     importer: Source
 
 
 class Other(Enum):
+    """What a name means if it is no symbol or module of the workspace."""
+
     FOREIGN = "something that the workspace does not define"
     VALUE = "a value of unknown type"
     UNKNOWN = "a name that nothing in the file explains"
 
 
-Semantic = Target | Module | Other
-
-
-def is_header(path: str) -> bool:
-    return path.endswith((".h", ".hh", ".hpp", ".hxx"))
-
-
-def is_constructor(name: str) -> bool:
-    """Say whether a definition is a constructor named after its class. The bare name then means the class."""
-    parts = name.split(".")
-    return len(parts) > 1 and parts[-1] == parts[-2]
+Meaning = Target | Module | Other
 
 
 class Lookup:
@@ -72,7 +66,7 @@ class Lookup:
             return None
         return self._current if path == self._current.path else self._code.source(path)
 
-    def _own_class(self, source: Source, at: Node) -> Semantic:
+    def _own_class(self, source: Source, at: Node) -> Meaning:
         for each in reversed(source.enclosing(at)):
             if each.kind in TYPES:
                 return Target(source.path, each.name)
@@ -80,9 +74,8 @@ class Lookup:
                 return Target(source.path, each.name.rpartition(".")[0])
         return Other.VALUE
 
-    def _named(self, source: Source, word: str, at: Node) -> Semantic:
-        """A name with no qualifier that is no variable: of the file, imported, or defined once."""
-        family = source.language.family if source.language else ""
+    def _named(self, source: Source, word: str, at: Node) -> Meaning:
+        """Look up a name that has no qualifier and is no variable: one of the file, imported, or defined once."""
         has_bare_members = bool(source.language and source.language.bare_members)
         for each in reversed(source.enclosing(at)):
             name = f"{each.name}.{word}"
@@ -97,17 +90,18 @@ class Lookup:
             return member
         if found := self._exported(source, word):
             return found
-        if family in ("go", "java"):
+        if source.family in ("go", "java"):
             beside = self._code.name_index.within(posixpath.dirname(source.path))
             if found := self._in_package(word, beside):
                 return found
-        if family == "rust" and word.islower() and files_of(word, source, self._code.name_index):
+        if source.family == "rust" and word.islower() and files_of(word, source, self._code.name_index):
             return Module(word, source)
         if common_names.is_built_in(word):
             return Other.FOREIGN
         return self._only(word, member=False) or Other.UNKNOWN
 
-    def _exported(self, source: Source, word: str) -> Semantic | None:
+    def _exported(self, source: Source, word: str) -> Meaning | None:
+        """Look up a name at the top level of a file, which may itself have imported it."""
         imports = imports_of(source)
         if word in imports and not any(each.kind in CALLABLE + TYPES for each in source.named(word)):
             return self._imported(source, imports[word])
@@ -120,13 +114,13 @@ class Lookup:
         starred = (self._member(Module(each.module, source), word) for each in imports.get(EVERYTHING, ()))
         return next((each for each in starred if isinstance(each, Target)), None)
 
-    def _imported(self, source: Source, imports: list[Import]) -> Semantic:
-        """A name that is imported from several places must mean the same in all."""
+    def _imported(self, source: Source, imports: list[Import]) -> Meaning:
+        """Look up an imported name. If it comes from several places, it must mean the same in all."""
         modules = {(Module(each.module, source), each.name) for each in imports}
         found = {self._member(module, name) if name else module for module, name in modules}
         return found.pop() if len(found) == 1 else Other.FOREIGN
 
-    def _member(self, owner: Semantic, word: str) -> Semantic:
+    def _member(self, owner: Meaning, word: str) -> Meaning:
         if isinstance(owner, Module):
             return self._in_module(owner, word)
         if isinstance(owner, Target):
@@ -137,7 +131,7 @@ class Lookup:
             return owner
         return self._only(word, member=True if owner is Other.VALUE else None) or owner
 
-    def _in_module(self, module: Module, word: str) -> Semantic:
+    def _in_module(self, module: Module, word: str) -> Meaning:
         name_index, importer = self._code.name_index, module.importer
         paths = files_of(module.name, importer, name_index)
         if len(paths) > 1:
@@ -173,7 +167,7 @@ class Lookup:
         if not (source := self._source(owner.path)) or not source.tree:
             return
         for node in (child for each in source.named(owner.name) for child in each.node.children):
-            listed = bindings.text(node) if _HERITAGE.fullmatch(node.type) else ""
+            listed = text_of(node) if _HERITAGE.fullmatch(node.type) else ""
             for base in re.findall(r"\w[\w.:]*", re.sub(_NOT_BASES, " ", listed)):
                 first, *rest = re.split(r"\.|::", base)
                 found = reduce(self._member, rest, self._named(source, first, source.tree.root_node))
@@ -181,7 +175,7 @@ class Lookup:
                     yield found
 
     def _only(self, word: str, *, member: bool | None) -> Target | None:
-        """The one symbol of the workspace that is called so, if it is a member or not as required."""
+        """Return the one symbol of the workspace that is called so, if it is a member or not as required."""
         definers = self._code.name_index.definers(word, self._current)
         found = list(islice((Target(*each) for each in definers if not is_constructor(each[1])), 3))
         # A C header declares what one other file defines.

@@ -3,15 +3,16 @@
 import contextlib
 import re
 from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
 from functools import cached_property
 
-from postil.anchors import passages, pins, places, replacements
+from postil.anchors import comparison, passages, pins, places, replacements
 from postil.anchors.checkout import Unreadable
-from postil.anchors.languages import SymbolKind, language_of
+from postil.anchors.file_moves import new_path
+from postil.anchors.languages import SymbolKind, family_of, language_of
 from postil.anchors.pinned_code import PinnedCode, Version
 from postil.anchors.places import Place
 from postil.anchors.source import Source
+from postil.anchors.symbols import last_name
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.file_paths import is_postils
 
@@ -24,16 +25,31 @@ _ALIKE, _ALIKE_NAMESAKE, _LEAD = 0.7, 0.5, 0.1
 name, and the lead that it must have over the next best."""
 
 
-class MoveSearch:
-    """One anchor's search. A twin that stood beside the code all along is never where it moved to."""
+class Search:
+    """One search for the code of a finding that is in doubt. It may follow it through `hops` commits."""
 
     def __init__(self, pinned_code: PinnedCode, found: Finding, place: Place, hops: int = 8) -> None:
         self.pinned_code, self.checkout, self.hops = pinned_code, pinned_code.checkout, hops
         self.found, self.anchor, self.place = found, found.anchor, place
-        self.before: str | None = None
-        """The last commit that had the code in its place."""
-        self._last: tuple[Version | None, Source, str] | None = None
-        """A symbol as it was last seen in its place: the version, the file and the qualified name."""
+
+    def _at(self, place: Place) -> Finding | None:
+        return comparison.moved_to(self.checkout, self.anchor, place)
+
+    def _sources(self, paths: Iterable[str], holding: str = "") -> Iterator[Source]:
+        """Yield those of the files that can be read and hold some text."""
+        for path in paths:
+            with contextlib.suppress(Unreadable):
+                if self.checkout.may_hold(path, holding) and holding in self.checkout.text(path):
+                    yield self.checkout.source(path)
+
+
+class MoveSearch(Search):
+    """Searches for a symbol, a passage or a file. A twin that stood beside it all along is never where it moved to."""
+
+    before: str | None = None
+    """The last commit that had the code in its place."""
+    _last: tuple[Version | None, Source, str] | None = None
+    """A symbol as it was last seen in its place: the version, the file and the qualified name."""
 
     def run(self) -> Finding:
         if self.place.symbol:
@@ -46,20 +62,12 @@ class MoveSearch:
 
     @cached_property
     def _home(self) -> str | None:
-        """The anchor's file, under the name that it has now."""
+        """Return the anchor's file, under the name that it has now."""
         path = self.place.path
-        return path if self.checkout.stamp(path) is not None else self.pinned_code.renamed(path)
-
-    def _at(self, place: Place) -> Finding | None:
-        return places.moved_to(self.checkout, self.anchor, place)
-
-    def _sources(self, paths: Iterable[str], holding: str = "") -> Iterator[Source]:
-        for path in paths:
-            with contextlib.suppress(Unreadable):
-                if self.checkout.may_hold(path, holding) and holding in self.checkout.text(path):
-                    yield self.checkout.source(path)
+        return path if self.checkout.stamp(path) is not None else new_path(self.pinned_code, path)
 
     def _others(self) -> list[str]:
+        """Return the other files that have changed since the code was in its place, or all if that is unknown."""
         paths = self.pinned_code.changed_since(self.before) if self.before else self.checkout.files()
         return [path for path in paths if path != self.place.path and not is_postils(path)]
 
@@ -67,16 +75,17 @@ class MoveSearch:
         return self.pinned_code.source(self.before, source.path) if self.before else None
 
     def _symbol(self, name: str) -> Finding | None:
+        """Find a symbol by its pin: first under its own name, then under another."""
         pin = self.anchor.pin
         for version, old in self.pinned_code.sources(self.place.path):
-            if name.rpartition(".")[2] in old.text and len(names := old.meanings(name)) == 1:
+            if last_name(name) in old.text and len(names := old.meanings(name)) == 1:
                 self.before, name, pin = version.revision, names[0], pin or pins.pin_of(old, names[0])
                 self._last = version, old, name
                 break
         else:
             kept = self.pinned_code.at_hand(self.anchor, self.place)
             self._last = kept and (None, kept.source, kept.name)
-        short, file_name = name.rpartition(".")[2], self.place.path.rpartition("/")[2]
+        short, file_name = last_name(name), self.place.path.rpartition("/")[2]
         namesakes = [path for path in self.checkout.files() if path.rpartition("/")[2] == file_name]
         if len(found := self._same(self._sources(namesakes, short), pin, f".{name}")) == 1:
             return self._at(found[0])
@@ -109,12 +118,8 @@ class MoveSearch:
 
     def _kin(self) -> list[str]:
         """Return the other files of its language that the code may have gone to."""
-        language = language_of(self.place.path)
-        return [
-            path
-            for path in self._others()
-            if language and (other := language_of(path)) and other.family == language.family
-        ]
+        family = family_of(self.place.path)
+        return [path for path in self._others() if family and family_of(path) == family]
 
     def _in_steps(self) -> Finding | None:
         """Follow a symbol to where the commit that took it away put it. It may have been edited there since."""
@@ -139,13 +144,13 @@ class MoveSearch:
         # What was added long after it went is other code, however alike.
         if version and self.pinned_code.right_after(version) and version.successor != self.pinned_code.tip():
             return None
-        was, kind, short = pins.spelling(old, name).split(b"\0"), old.named(name)[0], name.rpartition(".")[2]
+        was, kind, short = pins.spelling(old, name).split(b"\0"), old.named(name)[0], last_name(name)
         paths = [*filter(None, [self._home]), *(self._newest(self._kin()) if version else ())]
         scores: dict[Place, float] = {}
         for source in self._sources(dict.fromkeys(paths)):
             earlier = old if source.path == self._home else self._earlier(source)
             for each in source.definitions(local=False) if source.parses or not old.parses else ():
-                is_namesake = each.name.rpartition(".")[2] == short
+                is_namesake = last_name(each.name) == short
                 if bool(each.body) != bool(kind.body) or (earlier and earlier.named(each.name)):
                     continue
                 if len(was) >= _DISTINCTIVE_TOKENS or (is_namesake and source.path == self._home):
@@ -158,7 +163,7 @@ class MoveSearch:
     def _same(
         self, sources: Iterable[Source], pin: str | None, ending: str = "", least: int = 0
     ) -> list[Place]:
-        """The symbols that newly have the pin, of those whose name ends so."""
+        """Return the symbols that newly have the pin, of those whose name ends so."""
         found = []
         for source in sources:
             # A variant has too little code to be known under another name.
@@ -175,22 +180,23 @@ class MoveSearch:
         return found
 
     def _may_be_renamed(self, old_name: str, place: Place) -> bool:
-        """Many constants are `30` or `True`, so a short one must keep a word of its name."""
+        """Say whether a symbol with the pin may be the old one. Many constants are `30`, so those must keep a word."""
         source, name = self.checkout.source(place.path), place.symbol or ""
         if any(each.kind is not SymbolKind.CONSTANT for each in source.named(name)):
             return True
         old, new = (
-            {*re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", each)}
-            for each in (old_name, name.rpartition(".")[2])
+            {*re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", each)} for each in (old_name, last_name(name))
         )
         shared = {*map(str.lower, old)} & {*map(str.lower, new)}
         return bool(shared) or pins.spelling(source, name).count(b"\0") >= _DISTINCTIVE_TOKENS
 
     def _rewritten(self, paths: list[str], name: str) -> list[Place]:
-        """Moved and changed at once: only history can show that the name is new there."""
+        """Find a symbol that was moved and changed at once. Only history can show that its name is new there."""
         return self._same(self._sources(paths), None, f".{name}") if self.before else []
 
     def _newest(self, paths: list[str]) -> list[str]:
+        """Return as many of the files as can be parsed in good time: the last to be touched."""
+
         def touched(path: str) -> float:
             with contextlib.suppress(OSError):
                 return (self.checkout.root / path).stat().st_ctime
@@ -199,6 +205,7 @@ class MoveSearch:
         return sorted(paths, key=touched)[-_PARSED_BLIND:]
 
     def _passage(self, lines: tuple[int, int]) -> Finding | None:
+        """Find a passage whole in one other file, else the lines that replaced it in its own."""
         pin, quote = self.anchor.pin, self.anchor.quote
         if not pin or not quote:
             return None
@@ -216,21 +223,7 @@ class MoveSearch:
             ]
             if len(found) == 1:
                 return self._at(found[0])
-        for source in self._sources([self.place.path] if pinned else []):
-            if pinned and (now := _traced(pinned[0], pinned[1], source)):
-                return self.found._replace(drift=Drift.CHANGED, lines=now, reason=None)
+        source = self.checkout.readable(self.place.path) if pinned else None
+        if pinned and source and (now := passages.replacement(*pinned, source)):
+            return self.found._replace(drift=Drift.CHANGED, lines=now, reason=None)
         return None
-
-
-def _traced(old: Source, lines: tuple[int, int], new: Source) -> tuple[int, int] | None:
-    """The lines that took the place of a passage."""
-    first, last = lines[0] - 1, lines[1]
-    found: list[int] = []
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, old.lines, new.lines).get_opcodes():
-        if max(start, first) >= min(end, last):
-            continue
-        if end - start == new_end - new_start:
-            found += [new_start + max(start, first) - start + 1, new_start + min(end, last) - start]
-        elif tag == "replace" and end - start <= 2 * (last - first) + 2 >= new_end - new_start:
-            found += [new_start + 1, new_end]
-    return (min(found), max(found)) if found else None

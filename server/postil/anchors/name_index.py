@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 
 from postil.anchors.checkout import Checkout, Unreadable
-from postil.anchors.languages import language_of
+from postil.anchors.languages import family_of
 from postil.anchors.source import Source
 from postil.store.files import Stamp
 
@@ -16,7 +16,7 @@ _HELD_CHARACTERS = 24_000_000
 
 
 class NameIndex:
-    """Which files mention a name. `refresh` renews it when it is old, and only those files are parsed."""
+    """Finds files and definitions by name. It renews itself when it is old, and parses only files that hold the name."""
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
@@ -25,7 +25,7 @@ class NameIndex:
         self._by_name: dict[str, list[str]] = {}
         self._by_folder: dict[str, list[str]] = {}
         self._texts: dict[str, tuple[Stamp | None, str]] = {}
-        self._names: dict[str, frozenset[str]] = {}
+        self._names: dict[str, list[str]] = {}
         self._read: dict[str, list[str] | None] = {}
         self._lock = threading.RLock()
 
@@ -33,24 +33,27 @@ class NameIndex:
         self._due = 0
 
     def called(self, file_name: str) -> list[str]:
-        """The paths of the files of that name."""
+        """Return the paths of the files of that name."""
         self._refresh()
         return self._by_name.get(file_name, [])
 
     def within(self, folder: str) -> list[str]:
+        """Return the paths of the files right in a folder."""
         self._refresh()
         return self._by_folder.get(folder, [])
 
     def definers(
         self, short: str, current: Source, paths: list[str] | None = None
     ) -> Iterator[tuple[str, str]]:
-        """The paths and qualified names of what is called so, in the language of the file being edited."""
-        for name in dict.fromkeys(each.name for each in current.definitions(local=False)):
-            if name.rpartition(".")[2] == short and (paths is None or current.path in paths):
-                yield current.path, name
+        """Yield the path and qualified name of each symbol called `short`, in the language of the `current` file.
+
+        With `paths`, only those files count. A workspace that is too large to tell yields several with no path.
+        """
+        if paths is None or current.path in paths:
+            yield from ((current.path, name) for name in current.called(short, local=False))
         with self._lock:
             self._refresh()
-            kin = self._kin(current.language.family) if current.language else []
+            kin = self._kin(current.family) if current.family else []
         if kin is None:
             yield from [("", short)] * 3
         word = re.escape(short)
@@ -59,8 +62,7 @@ class NameIndex:
             text = self._texts[path][1]
             if path != current.path and short in text and (path in self._names or defining.search(text)):
                 if (names := self._names.get(path)) is None:
-                    found = Source(path, text).definitions(local=False)
-                    names = self._names[path] = frozenset(each.name for each in found)
+                    names = self._names[path] = Source(path, text).names(local=False)
                 yield from ((path, name) for name in names if name == short or name.endswith(f".{short}"))
 
     def _refresh(self) -> None:
@@ -80,10 +82,9 @@ class NameIndex:
             self._due = started + max(1.5, 50 * (time.monotonic() - started))
 
     def _kin(self, family: str) -> list[str] | None:
+        """Read the files of a family of languages and return their paths, or None if they are too many to hold."""
         if family not in self._read:
-            paths = [
-                path for path in self._listing if (found := language_of(path)) and found.family == family
-            ]
+            paths = [path for path in self._listing if family_of(path) == family]
             room = _HELD_CHARACTERS
             for path in paths:
                 stamp = self._checkout.stamp(path)

@@ -9,13 +9,13 @@ from postil.store.git import SUBMODULE, Git
 
 
 class NotCheckedOut:
-    """Git is asked once for each state of its index, and only where there can be gaps."""
+    """Finds the gaps of sparse checkouts and submodules. Git is asked once for each state of its index."""
 
     def __init__(self) -> None:
         self._listing = Memo[tuple[set[str], set[str]]]()
 
     def reason(self, git: Git, path: str) -> str | None:
-        """Why nothing is at a path or glob, if it lies in a gap."""
+        """Say why nothing is at a path or glob, if it lies in a gap."""
         if not any(map(os.path.exists, (git.folder / "info/sparse-checkout", git.root / ".gitmodules"))):
             return None
         skipped, submodules = self._listing.get(files.stamp(git.folder / "index"), lambda: _listed(git))

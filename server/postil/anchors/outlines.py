@@ -51,7 +51,7 @@ def outline(source: Source, owner: Definition, speller: Speller) -> list[bytes]:
 
 
 class _Access:
-    """Besides modifiers, C++ and Ruby have sections, and Ruby has `private :name`."""
+    """Which of a type's members are public: by their modifiers, the sections of C++ and Ruby, and `private :name`."""
 
     def __init__(self, owner: Definition) -> None:
         self._owner = owner
@@ -68,7 +68,7 @@ class _Access:
                 self._hidden.update(re.findall(rb"(?::|def (?:self\.)?)(\w+[?!=]?)", hiding[0]))
 
     def is_public(self, name: str, *nodes: Node) -> bool:
-        """Describes the member in words, for the language's `private` to judge."""
+        """Say whether a member is public. It is described in words, which the language's `private` is matched with."""
         words = [
             f"name:{name}",
             self._owner.node.type,

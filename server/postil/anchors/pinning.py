@@ -1,12 +1,11 @@
 """Making anchors, and pinning them anew."""
 
-import contextlib
 import re
 from typing import TYPE_CHECKING
 
 from postil.anchors import passages, places
-from postil.anchors.checkout import Unreadable
-from postil.anchors.drift import Judge, bounded
+from postil.anchors.checkout import bounded
+from postil.anchors.drift import Judge
 from postil.anchors.places import Place
 from postil.anchors.source import Source
 from postil.markdown.credentials import masked
@@ -27,7 +26,7 @@ class Pinner:
         at = Anchor.typed(at.strip()).at
         place, line = self.place(at), None
         if place and place.lines and not re.search(r"\d-L?\d+$", at):
-            line, source = place.lines[0], self._source(place.path, text)
+            line, source = place.lines[0], self.checkout.readable(place.path, text)
             place = (source and places.symbol_at(source, line)) or place
         anchor = self._pinned(place, text, at)
         if place and place.symbol and (line or quote) and not whole:
@@ -46,7 +45,7 @@ class Pinner:
             raise Refused(f"Cannot pin {anchor.at}: {found.reason}. Mend that and try again.")
         if place.lines:
             place = place._replace(lines=found.lines)
-        elif place.symbol and (source := self._source(place.path)):
+        elif place.symbol and (source := self.checkout.readable(place.path)):
             place = place._replace(symbol=places.meanings(source, place.symbol, anchor.pin)[0])
         pinned = self._pinned(place, None, anchor.at)
         if place.is_pinnable and not pinned.pin:
@@ -86,13 +85,8 @@ class Pinner:
         pin = symbol.pin and within.pin(statement) + ("" if source.parses else places.ROUGH)
         return Anchor(symbol.at, pin, masked(within.quote(statement)))
 
-    def _source(self, path: str, text: str | None = None) -> Source | None:
-        with contextlib.suppress(Unreadable):
-            return self.checkout.source(path, text)
-        return None
-
     def _pinned(self, place: Place | None, text: str | None, typed: str) -> Anchor:
-        """A symbol in a file that is being edited, and does not parse, stays unpinned."""
+        """Return the anchor for a place. A symbol in a file that is being edited, and does not parse, stays unpinned."""
         if not place:
             raise Refused(
                 f"Cannot anchor {typed}: it leads outside the workspace. Name a path in {self.checkout.root}."
@@ -115,6 +109,7 @@ class Pinner:
         return Anchor(Place(place.path, name).at, None if found.drift is Drift.UNKNOWN else pin)
 
     def _near(self, place: Place) -> str:
+        """Return a hint for a path that does not exist."""
         from difflib import get_close_matches
 
         name, paths = place.path.rpartition("/")[2], [] if place.is_glob else self.checkout.files()

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from postil.anchors.languages import SymbolKind
+from postil.anchors.languages import CALLABLE, SymbolKind
 from postil.anchors.outlines import ITSELF, outline
 from postil.anchors.source import Source
 from postil.anchors.symbols import Definition
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 SCHEME = "v1"
 
-_CALLABLE = (SymbolKind.FUNCTION, SymbolKind.METHOD)
 _RECEIVERS = (b"self", b"this", b"cls", b"Self")
 _ACCESS = (b".", b"?.", b"->", b"::")
 _ORDERED = ("python", "javascript", "ruby", "lua", "bash", "yaml", "json", "toml", "hcl")
@@ -40,7 +39,7 @@ def digest(data: bytes, scheme: str = SCHEME) -> str:
 
 
 def pin_of(source: Source, name: str) -> str:
-    """The pin of all the definitions of a qualified name."""
+    """Return the pin of all the definitions of a qualified name."""
     if name not in source.pins:
         source.pins[name] = digest(spelling(source, name))
     return source.pins[name]
@@ -48,12 +47,11 @@ def pin_of(source: Source, name: str) -> str:
 
 def spelling(source: Source, name: str) -> bytes:
     """Return the code's tokens, with a zero byte after each but the last."""
-    from postil.anchors.canon import SPELLERS
-    from postil.anchors.canon.speller import NEXT, Speller
+    from postil.anchors.canon.speller import NEXT
 
     overloads = source.named(name)
     family = overloads[0].language.family
-    speller = SPELLERS.get(family, Speller)(source.data)
+    speller = _speller(family, source.data)
     if any(each.node.type == "function_definition" for each in overloads):
         overloads = [each for each in overloads if not _is_prototype(each)]
     spelt = [_spelt(source, each, speller) for each in overloads]
@@ -66,15 +64,24 @@ def tokens_of(
     data: bytes, definition: Definition, nodes: list[Node], instead: Mapping[Node, Sequence[Part]] = {}
 ) -> list[bytes]:
     """Return the tokens of some code inside a definition, by the same rules as its own."""
-    from postil.anchors.canon import SPELLERS
-    from postil.anchors.canon.speller import Speller
+    return _tokens(_speller(definition.language.family, data), definition, nodes, instead)
 
-    speller = SPELLERS.get(definition.language.family, Speller)(data)
+
+def _speller(family: str, data: bytes) -> Speller:
+    from postil.anchors import canon
+
+    return canon.SPELLERS.get(family, canon.Speller)(data)
+
+
+def _tokens(
+    speller: Speller, definition: Definition, nodes: list[Node], instead: Mapping[Node, Sequence[Part]]
+) -> list[bytes]:
     tokens = speller.spell(nodes, instead, plain=any(each.has_error for each in nodes))
-    return _anonymous(tokens, definition) if definition.kind in _CALLABLE else tokens
+    return _anonymous(tokens, definition) if definition.kind in CALLABLE else tokens
 
 
 def _spelt(source: Source, definition: Definition, speller: Speller) -> bytes:
+    """Return one definition's spelling. A function's is kept, and outlasts edits elsewhere in the file."""
     if definition.body:
         return b"\0".join([*_code(definition, speller), *outline(source, definition, speller)])
     nodes = definition.nodes
@@ -89,7 +96,7 @@ def _spelt(source: Source, definition: Definition, speller: Speller) -> bytes:
 
 
 def _is_prototype(definition: Definition) -> bool:
-    """A declaration that adds nothing to the definition, as default arguments would."""
+    """Say whether this is a declaration that adds nothing to the definition. Default arguments would."""
     return definition.node.type == "declaration" and not re.search(rb"=|static", definition.node.text or b"")
 
 
@@ -113,12 +120,11 @@ def _code(definition: Definition, speller: Speller) -> list[bytes]:
         beside = nodes[0].parent.children if nodes[0].parent else []
         nodes = nodes + [each for each in beside if each.type in _BRANCHES and own.search(each.text or b"")]
     keyword = {"const_spec": [b"const"], "var_spec": [b"var"]}.get(node.type, [])
-    tokens = keyword + speller.spell(nodes, instead, plain=any(each.has_error for each in nodes))
-    return _anonymous(tokens, definition) if definition.kind in _CALLABLE else tokens
+    return keyword + _tokens(speller, definition, nodes, instead)
 
 
 def _is_counted(definition: Definition) -> bool:
-    """Whether it takes its value from its place in a list."""
+    """Say whether a constant takes its value from its place in a list."""
     value = definition.node.child_by_field_name("value")
     in_list = definition.kind is SymbolKind.VARIANT or definition.node.type == "const_spec"
     return in_list and (not value or b"iota" in (value.text or b""))
@@ -129,7 +135,7 @@ def _siblings(node: Node) -> list[Node]:
 
 
 def _anonymous(tokens: list[bytes], definition: Definition) -> list[bytes]:
-    """A function's calls to itself, spelt so that they survive its renaming."""
+    """Return a function's tokens with a mark for its name in calls to itself, so that its pin survives a rename."""
     own = definition.name.rpartition(".")[2].encode()
     if own in tokens:
         bare = definition.kind is SymbolKind.FUNCTION or definition.language.bare_members

@@ -1,16 +1,16 @@
-"""What an anchor's text points at, and how the code there compares with its pin."""
+"""What an anchor's text points at: a file, a glob, some lines, or the definitions of a symbol."""
 
-import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from postil.anchors import passages, pins
-from postil.anchors.checkout import Checkout, Unreadable
-from postil.anchors.source import Source, is_balanced
+from postil.anchors import pins
+from postil.anchors.checkout import Checkout
+from postil.anchors.source import Source
 from postil.anchors.symbols import Symbol
-from postil.model.anchor import STATEMENT_GONE, STATEMENT_SCHEME, Anchor, Drift, Finding
+from postil.model.anchor import STATEMENT_SCHEME, Anchor, Finding
+from postil.store.files import relative
 
 if TYPE_CHECKING:
-    from postil.anchors.statements import Statement, Statements
+    from postil.anchors.statements import Statements
 
 SHORT_SYMBOL = 10
 """Any line of a symbol of so many lines means all of it."""
@@ -37,124 +37,27 @@ class Place(NamedTuple):
         return bool(self.symbol or self.lines)
 
 
-class Pinned(NamedTuple):
-    """An anchor's code in a version of its file where it is as pinned."""
+def place_of(checkout: Checkout, at: str) -> Place | None:
+    """Return what an anchor's text points at, or None if that is outside the workspace.
 
-    source: Source
-    found: Finding
-    name: str
-    """The symbol's qualified name. Empty for a passage."""
-    statement: "Statement | None"
-
-
-def as_pinned(anchor: Anchor, place: Place, source: Source) -> Pinned | None:
-    """Return the anchor's code in this version of its file, if it is intact there."""
-    if (found := compare(anchor, place, source)).drift is not Drift.INTACT:
+    A path that exists is never read as anything else.
+    """
+    anchor, whole = Anchor(at), relative(checkout.root, at)
+    if whole and at != anchor.path and checkout.stamp(whole) is not None:
+        return None if checkout.leaves(whole) else Place(whole)
+    path = relative(checkout.root, anchor.path)
+    if path is None or checkout.leaves(path):
         return None
-    name = meanings(source, place.symbol, anchor.pin)[0] if place.symbol else ""
-    pin = anchor.pin if anchor.is_statement else None
-    return Pinned(
-        source, found, name, statements(source, name).find(pin.removesuffix(ROUGH)) if pin else None
-    )
+    if anchor.symbol or anchor.lines or not anchor.may_be_glob or checkout.stamp(path) is not None:
+        return Place(path, anchor.symbol, anchor.lines)
+    return Place(path + "/" * at.endswith("/"), is_glob=True)
 
 
 def statements(source: Source, name: str) -> "Statements":
+    """Return `statements_of`, which is imported only for an anchor that needs it."""
     from postil.anchors.statements import statements_of
 
     return statements_of(source, name)
-
-
-def compare(anchor: Anchor, place: Place, source: Source) -> Finding:
-    """Judge a symbol, statement or passage within one file."""
-    scheme = re.match(r"v\d+(?=-)", anchor.pin or "")
-    if scheme and scheme[0] == STATEMENT_SCHEME and place.lines:
-        return Finding(
-            anchor, Drift.UNKNOWN, place.path, reason="its pin is a statement's, so write `path#Symbol`"
-        )
-    if scheme and scheme[0] not in (pins.SCHEME, STATEMENT_SCHEME):
-        newer = f"its pin is of scheme {scheme[0]}, which this Postil does not know; upgrade Postil"
-        return Finding(anchor, Drift.UNKNOWN, place.path, reason=newer)
-    if place.lines:
-        drift, lines, reason = _passage(anchor, place.lines, source)
-    else:
-        drift, lines, reason = _symbol(anchor, place.symbol or "", source)
-    return Finding(anchor, drift, place.path, lines, reason=reason)
-
-
-def moved_to(checkout: Checkout, anchor: Anchor, place: Place, text: str | None = None) -> Finding | None:
-    """Judge the anchor at another place. None if its code is not there."""
-    found = Finding(
-        anchor, Drift.INTACT if checkout.stamp(place.path) is not None else Drift.MISSING, place.path
-    )
-    try:
-        found = compare(anchor, place, checkout.source(place.path, text)) if place.is_pinnable else found
-    except Unreadable:
-        return None
-    at = place._replace(lines=place.lines and found.lines).at
-    return None if found.drift is Drift.MISSING else as_moved(found, anchor, at)
-
-
-def as_moved(found: Finding, anchor: Anchor, at: str) -> Finding:
-    drift = Drift.MOVED if found.drift in (Drift.INTACT, Drift.UNPINNED) else found.drift
-    return found._replace(anchor=anchor, drift=drift, moved_to=at)
-
-
-_Judged = tuple[Drift, tuple[int, int] | None, str | None]
-
-
-def _symbol(anchor: Anchor, typed: str, source: Source) -> _Judged:
-    pin = anchor.pin
-    if not source.language:
-        return Drift.UNKNOWN, None, f"Postil reads no symbols in files like {source.path}; anchor its lines"
-    names = meanings(source, typed, pin)
-    lines = extent(source, names[0]) if len(names) == 1 else None
-    # Errors that the file had when it was pinned are the grammar's, and will not go away.
-    tolerated = pin and pin.endswith(ROUGH) and (names or typed.rpartition(".")[2] not in source.text)
-    if not source.parses and not tolerated and (pin or not names or not can_pin(source, names[0])):
-        return Drift.UNKNOWN, lines, f"{source.path} does not parse at line {error_line(source)}"
-    if not lines:
-        return Drift.MISSING, None, why_not(source, typed, names)
-    if anchor.is_statement:
-        judged = _statement(anchor, statements(source, names[0]), lines)
-    elif not pin:
-        judged = Drift.UNPINNED, lines, None
-    else:
-        judged = Drift.INTACT if has_pin(source, names[0], pin) else Drift.CHANGED, lines, None
-    if judged[0] is Drift.CHANGED and not can_pin(source, names[0]):
-        return Drift.UNKNOWN, lines, f"{source.path} does not parse at line {error_line(source)}"
-    return judged
-
-
-def _statement(anchor: Anchor, within: "Statements", symbol: tuple[int, int]) -> _Judged:
-    quote = anchor.quote or ""
-    if not anchor.pin:
-        if len(found := within.quoted(quote)) > 1:
-            lines = ", ".join(str(each.lines[0]) for each in found[:8])
-            return Drift.UNKNOWN, None, f"its quote fits lines {lines}; quote the line after it too"
-        if found or within.mentions(quote):
-            return Drift.UNPINNED, found[0].lines if found else symbol, None
-        return Drift.CHANGED, symbol, f"its quote is not in {within.name}"
-    if statement := within.find(anchor.pin.removesuffix(ROUGH), quote):
-        return Drift.INTACT, statement.lines, None
-    from postil.anchors.replacements import by_quote
-
-    heir = by_quote(quote, within)
-    return (Drift.CHANGED, heir.lines, None) if heir else (Drift.CHANGED, symbol, STATEMENT_GONE)
-
-
-def _passage(anchor: Anchor, lines: tuple[int, int], source: Source) -> _Judged:
-    if not 1 <= lines[0] <= lines[1]:
-        return Drift.MISSING, None, "its lines must count up from 1"
-    if anchor.pin and (found := passages.find(source, anchor.pin, anchor.quote, lines)):
-        return Drift.INTACT, found, None
-    drift = Drift.CHANGED if anchor.pin else Drift.UNPINNED
-    if anchor.quote:
-        if found := passages.locate(source, anchor.quote, lines, roughly=bool(anchor.pin)):
-            return drift, found, None
-        return Drift.MISSING, None, f"its quote is no longer in {source.path}"
-    if lines[1] > len(source.lines):
-        return Drift.MISSING, None, f"{source.path} ends at line {len(source.lines)}"
-    return drift, lines, None
 
 
 def symbol_at(source: Source, line: int) -> Place | None:
@@ -178,7 +81,7 @@ def symbol_at(source: Source, line: int) -> Place | None:
 
 
 def meanings(source: Source, typed: str, pin: str | None) -> list[str]:
-    """A pin tells which of several was meant."""
+    """Return the qualified names that a typed name may stand for. A pin tells which of several was meant."""
     names = source.meanings(typed)
     return [name for name in names if pin and len(names) > 1 and has_pin(source, name, pin)] or names
 
@@ -201,21 +104,6 @@ def pin_of_symbol(source: Source, name: str) -> str:
     return pins.pin_of(source, name) + ("" if source.parses else ROUGH)
 
 
-def can_pin(source: Source, name: str) -> bool:
-    """Say whether a file's syntax errors look like gaps in the grammar, and not like an edit half made."""
-    if source.parses:
-        return True
-    nodes = [node for each in source.named(name) for node in each.nodes]
-    if not source.language or (not source.language.has_gaps and any(node.has_error for node in nodes)):
-        return False
-    if source.language.family == "bash":  # The patterns of `case` have a lone bracket.
-        return not any(node.has_error for node in nodes)
-    # Each branch of an `#if` may open the same bracket.
-    if source.language.family in ("c", "csharp"):
-        return is_balanced(nodes) or any(re.search(rb"\n\s*#", node.text or b"") for node in nodes)
-    return source.is_balanced
-
-
 def extent(source: Source, name: str) -> tuple[int, int]:
     """Return a symbol's lines: from its first overload to its last if nothing stands between, else the longest's."""
     defined = source.named(name)
@@ -226,23 +114,3 @@ def extent(source: Source, name: str) -> tuple[int, int]:
     if len(spans) > 1 and any(whole[0] < each.node.start_point[0] + 1 < whole[1] for each in others):
         return max(spans, key=lambda span: span[1] - span[0])
     return whole
-
-
-def error_line(source: Source) -> int:
-    node = source.tree and source.tree.root_node
-    while node and (inner := next((child for child in node.children if child.has_error), None)):
-        node = inner
-    return min(node.start_point[0] + 1, len(source.lines)) if node else 1
-
-
-def why_not(source: Source, typed: str, meanings: list[str]) -> str:
-    if meanings:
-        return f"{typed} is ambiguous in {source.path}; write one of {', '.join(meanings[:8])}"
-    from difflib import get_close_matches
-
-    names = {each.name for each in source.definitions()}
-    short = {name.rpartition(".")[2]: name for name in sorted(names)}
-    near = get_close_matches(typed[:200], names) or [
-        short[each] for each in get_close_matches(typed[:200], short)
-    ]
-    return f"{source.path} defines no {typed}" + (f"; nearest by name: {', '.join(near)}" if near else "")

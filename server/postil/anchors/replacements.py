@@ -3,7 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
-from postil.anchors.statements import Statement, Statements
+from postil.anchors.statements import Statement, Statements, first_row
 from postil.anchors.units import Role, Unit
 
 _ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = 0.4, 0.7
@@ -60,8 +60,7 @@ def by_quote(quote: str, new: Statements) -> Statement | None:
         return same[0]
     matcher, scores = SequenceMatcher(None, "", quote), {}
     for unit in new.units if not same else ():
-        row = (unit.node.text or b"")[:400].partition(b"\n")[0].decode(errors="replace")
-        matcher.set_seq1(" ".join(row.split())[: len(quote) + 20])
+        matcher.set_seq1(first_row(unit.node)[: len(quote) + 20])
         if matcher.quick_ratio() >= _ALIKE_QUOTE and (ratio := matcher.ratio()) >= _ALIKE_QUOTE:
             scores[unit] = ratio
     return new.usual(max(scores, key=scores.__getitem__)) if scores else None

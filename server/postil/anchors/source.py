@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from postil.anchors.languages import language_of
-from postil.anchors.symbols import Definition, by_first_name, definitions
+from postil.anchors.languages import family_of, language_of
+from postil.anchors.nodes import is_balanced
+from postil.anchors.symbols import Definition, by_first_name, definitions, last_name
 from postil.markdown.encoding import unix_lines
 from postil.model.anchor import Anchor, Finding
 
@@ -27,7 +28,7 @@ def _grammar(name: str) -> tree_sitter.Language:
 
 
 def _edited(tree: tree_sitter.Tree, old: bytes, new: bytes) -> tree_sitter.Tree:
-    """A copy of the old tree that knows which bytes differ."""
+    """Return a copy of the old tree that knows which bytes differ."""
     size = min(len(old), len(new))
     head = bisect(range(size), False, key=lambda index: old[: index + 1] != new[: index + 1])
     tail = bisect(range(size - head), False, key=lambda index: old[-index - 1 :] != new[-index - 1 :])
@@ -38,15 +39,15 @@ def _edited(tree: tree_sitter.Tree, old: bytes, new: bytes) -> tree_sitter.Tree:
     return copy
 
 
-def _without(pattern: bytes, data: bytes, root: tree_sitter.Node) -> bytes:
-    """Blank out what a pattern matches, outside strings. Pins read the real text, and so still cover it."""
+def _masked(data: bytes, pattern: bytes, filler: bytes, root: tree_sitter.Node) -> bytes:
+    """Overwrite a pattern's group, outside strings. Pins read the real text, and so still cover it."""
 
-    def blanked(found: re.Match[bytes]) -> bytes:
+    def filled(found: re.Match[bytes]) -> bytes:
         node = root.descendant_for_byte_range(*found.span(1))
         is_text = node and re.search("string|text|regex|comment", node.type)
-        return found[0] if is_text else found[0].removesuffix(found[1]) + b" " * len(found[1])
+        return found[0] if is_text else found[0].removesuffix(found[1]) + filler * len(found[1])
 
-    return re.sub(pattern, blanked, data)
+    return re.sub(pattern, filled, data)
 
 
 def _scripts_in(markup: bytes) -> bytes:
@@ -59,19 +60,6 @@ def _scripts_in(markup: bytes) -> bytes:
     return bytes(kept)
 
 
-def is_balanced(nodes: list[tree_sitter.Node]) -> bool:
-    """Whether every bracket that the code opens is closed."""
-    brackets: list[str] = []
-    pending = list(nodes)
-    while pending:
-        node = pending.pop()
-        if node.child_count:
-            pending += node.children
-        elif not node.is_named and not node.is_missing:
-            brackets += node.type
-    return all(brackets.count(pair[0]) == brackets.count(pair[1]) for pair in ("()", "[]", "{}"))
-
-
 class Source:
     """One version of a source file, with what is parsed from it. It never changes, so threads may share it."""
 
@@ -79,11 +67,13 @@ class Source:
         """`earlier` is a former state of the file, whose tree spares most of the parsing."""
         self.path = path
         self.text = unix_lines(text).removeprefix("\ufeff")
-        self.language = language_of(path)
+        self.language, self.family = language_of(path), family_of(path)
         self.pins: dict[str, str] = {}
         self.statements: dict[str, object] = {}
         """Each symbol's statements, once someone has asked for them."""
         self.findings: dict[Anchor, Finding] = {}
+        """Of unsaved text: the judgements that depend on this text alone."""
+        self._by_last_name: dict[bool, dict[str, list[str]]] = {}
         self.spellings: dict[bytes, bytes] = (
             earlier.spellings if earlier and len(earlier.spellings) < 500 else {}
         )
@@ -117,7 +107,10 @@ class Source:
         if tree is None or tree.root_node.has_error:
             tree = parser.parse(self.data)
         if tree.root_node.has_error and self.language.unread:
-            second = parser.parse(_without(self.language.unread, self.data, tree.root_node))
+            data = self.data
+            for pattern, filler in self.language.unread:
+                data = _masked(data, pattern, filler, tree.root_node)
+            second = parser.parse(data)
             tree = tree if second.root_node.has_error else second
         self._earlier = earlier if tree.root_node.has_error else None
         return tree
@@ -146,8 +139,21 @@ class Source:
             if local or each.body:
                 pending += reversed(each.children)
 
+    def names(self, *, local: bool = True) -> list[str]:
+        """Return the qualified names of `definitions`, each once."""
+        return list(dict.fromkeys(each.name for each in self.definitions(local=local)))
+
+    def called(self, short: str, *, local: bool = True) -> list[str]:
+        """Return those of `names` whose last part is `short`."""
+        if local not in self._by_last_name:
+            found: dict[str, list[str]] = {}
+            for name in self.names(local=local):
+                found.setdefault(last_name(name), []).append(name)
+            self._by_last_name[local] = found
+        return self._by_last_name[local].get(short, [])
+
     def named(self, name: str) -> list[Definition]:
-        """The definitions of exactly this qualified name."""
+        """Return the definitions of exactly this qualified name."""
         found, pending = [], [("", self._top_by_name)]
         while pending:
             prefix, by_name = pending.pop()
@@ -159,27 +165,30 @@ class Source:
         return sorted(found, key=lambda each: each.node.start_byte)
 
     def meanings(self, typed: str) -> list[str]:
-        """The qualified names that a name may stand for, as someone typed it."""
+        """Return the qualified names that a name may stand for, as someone typed it."""
         if self.named(typed):
             return [typed]
         name = re.sub(r"::|(?<=\w)#", ".", re.sub(r"(?<!operator)\(\)$|^\(\*?(\w+)\)", r"\1", typed))
-        names = dict.fromkeys(each.name for each in self.definitions())
-        # Packages and namespaces are not part of a qualified name.
-        spaces = re.findall(r"\b(?:namespace|package)\s+([\w.:]+)", self.text)
-        outer = {part for space in spaces for part in re.split(r"[.:]+", space)}
-        while name not in names and "." in name and name.partition(".")[0] in outer:
+        names = self.called(last_name(name))
+        while name not in names and "." in name and name.partition(".")[0] in self._namespaces:
             name = name.partition(".")[2]
         return [name] if name in names else [each for each in names if each.endswith(f".{name}")]
 
+    @cached_property
+    def _namespaces(self) -> set[str]:
+        """Return the words of the file's packages and namespaces, which are not part of a qualified name."""
+        spaces = re.findall(r"\b(?:namespace|package)\s+([\w.:]+)", self.text)
+        return {part for space in spaces for part in re.split(r"[.:]+", space)}
+
     def node_at(self, line: int, start: int, end: int) -> tree_sitter.Node | None:
-        """The smallest node that holds these code points of a line."""
+        """Return the smallest node that holds these code points of a line."""
         points = (
             (line - 1, len(self.lines[line - 1][:each].encode(errors="replace"))) for each in (start, end)
         )
         return self.tree.root_node.descendant_for_point_range(*points) if self.tree else None
 
     def enclosing(self, node: tree_sitter.Node) -> list[Definition]:
-        """The definitions that hold a node, outermost first."""
+        """Return the definitions that hold a node, outermost first."""
         found: list[Definition] = []
         level, (start, end) = self.top, node.byte_range
         while inner := next(
@@ -190,7 +199,7 @@ class Source:
         return found
 
     def around(self, line: int) -> list[Definition]:
-        """The definitions that hold a line, outermost first."""
+        """Return the definitions that hold a line, outermost first."""
         found: list[Definition] = []
         level = self.top
         while inner := next((each for each in level if _holds(each, line)), None):

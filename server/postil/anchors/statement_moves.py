@@ -1,15 +1,14 @@
 """Looking for a pinned statement in other symbols and files."""
 
-import contextlib
 import re
 from collections.abc import Iterator
 
-from postil.anchors import places, replacements
-from postil.anchors.checkout import Unreadable
-from postil.anchors.languages import language_of
-from postil.anchors.moves import MoveSearch
-from postil.anchors.pinned_code import PinnedCode, Version
-from postil.anchors.places import Pinned, Place
+from postil.anchors import comparison, places, replacements
+from postil.anchors.comparison import Pinned
+from postil.anchors.languages import family_of
+from postil.anchors.moves import MoveSearch, Search
+from postil.anchors.pinned_code import Version
+from postil.anchors.places import Place
 from postil.anchors.source import Source
 from postil.anchors.statements import Statement, statements_of
 from postil.model.anchor import Anchor, Drift, Finding
@@ -17,14 +16,11 @@ from postil.model.anchor import Anchor, Drift, Finding
 _DISTINCTIVE_WORDS = 3
 """A statement with fewer, such as `return err`, is too common to be known again in another symbol."""
 _EDITED = 0.6
+"""With this share of its words left in its place, a statement was edited, even if a copy of it has appeared."""
 
 
-class StatementSearch:
-    """One anchor's search: the statement goes with its symbol, or leaves it for another."""
-
-    def __init__(self, pinned_code: PinnedCode, found: Finding, place: Place, hops: int = 8) -> None:
-        self.pinned_code, self.checkout = pinned_code, pinned_code.checkout
-        self.found, self.anchor, self.place, self.hops = found, found.anchor, place, hops
+class StatementSearch(Search):
+    """Searches for a statement, which goes with its symbol, or leaves it for another."""
 
     def run(self) -> Finding:
         found, anchor = self.found, self.anchor
@@ -39,6 +35,7 @@ class StatementSearch:
         return (self._in_own_file() if found.drift is Drift.MISSING else None) or found
 
     def _with_symbol(self, pinned: Pinned | None) -> Finding | None:
+        """Judge the statement where its symbol has gone."""
         pin = places.pin_of_symbol(pinned.source, pinned.name) if pinned else None
         whole = Finding(Anchor(self.anchor.at, pin), Drift.MISSING)
         moved = MoveSearch(self.pinned_code, whole, self.place).run()
@@ -47,29 +44,26 @@ class StatementSearch:
         there = Anchor(moved.moved_to or "")
         return self._at(Place(there.path, there.symbol)) if there.symbol else None
 
-    def _at(self, place: Place) -> Finding | None:
-        return places.moved_to(self.checkout, self.anchor, place)
-
     def _in_own_file(self) -> Finding | None:
-        """With no past to compare, only a symbol of the same file can be the old one renamed."""
-        with contextlib.suppress(Unreadable):
-            source = self.checkout.source(self.place.path)
-            names = dict.fromkeys(each.name for each in source.definitions(local=False))
-            holding = [each for each in names if places.has_pin(source, each, self.anchor.pin or "")]
-            if len(holding) == 1 and len(_words(self.anchor.quote or "")) >= _DISTINCTIVE_WORDS:
-                return self._at(Place(source.path, holding[0]))
-        return None
+        """Find the one symbol of the same file that holds the statement. With no past to compare, no other counts."""
+        if not (source := self._own_file()):
+            return None
+        holding = [
+            each for each in source.names(local=False) if places.has_pin(source, each, self.anchor.pin or "")
+        ]
+        return self._at(Place(source.path, holding[0])) if len(holding) == 1 else None
+
+    def _own_file(self) -> Source | None:
+        """Return the anchor's file, if the statement is distinctive enough to be known again elsewhere in it."""
+        is_distinctive = len(_words(self.anchor.quote or "")) >= _DISTINCTIVE_WORDS
+        return self.checkout.readable(self.place.path) if is_distinctive else None
 
     def _inlined(self, pinned: Pinned) -> Finding | None:
-        """Its symbol is gone. Find the one symbol of the same file that has gained a statement much like it."""
-        try:
-            source = self.checkout.source(self.place.path)
-        except Unreadable:
-            return None
-        if not pinned.statement or len(_words(self.anchor.quote or "")) < _DISTINCTIVE_WORDS:
+        """Find the one symbol of the same file that has gained a statement much like one whose symbol is gone."""
+        if not (pinned.statement and (source := self._own_file())):
             return None
         holders = []
-        for name in dict.fromkeys(each.name for each in source.definitions(local=False)):
+        for name in source.names(local=False):
             before = statements_of(pinned.source, name) if pinned.source.named(name) else None
             old, new = statements_of(pinned.source, pinned.name), statements_of(source, name)
             if replacements.by_likeness(old, pinned.statement, new, before):
@@ -99,12 +93,10 @@ class StatementSearch:
         self, pinned: Pinned, version: Version | None, word: str
     ) -> Iterator[tuple[Source | None, Source | None]]:
         """Yield the files of its language that differ from that version, as they were and as they are."""
-        own, family = self.place.path, pinned.source.language and pinned.source.language.family
+        own = self.place.path
         for path in {own, *(self.pinned_code.changed_since(version.revision) if version else ())}:
-            if (language := language_of(path)) and language.family == family:
-                new = None
-                with contextlib.suppress(Unreadable):
-                    new = self.checkout.source(path) if word in self.checkout.text(path) else None
+            if family_of(path) == pinned.source.family:
+                new = next(self._sources([path], word), None)
                 if path == own:
                     yield pinned.source, new
                 elif version and (new or self.checkout.stamp(path) is None):
@@ -126,7 +118,9 @@ class StatementSearch:
         """Follow it to where the commit that took it away put it. It may have been edited there since."""
         if not (version and self.hops and (then := self.pinned_code.right_after(version))):
             return None
-        gone = places.moved_to(then.checkout, self.anchor, self.place) or Finding(self.anchor, Drift.MISSING)
+        gone = comparison.moved_to(then.checkout, self.anchor, self.place) or Finding(
+            self.anchor, Drift.MISSING
+        )
         step = StatementSearch(then, gone._replace(moved_to=None), self.place, 0).run()
         there = Anchor(step.moved_to or "")
         if step.drift is not Drift.MOVED or not there.symbol:

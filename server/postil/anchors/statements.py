@@ -10,21 +10,20 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from postil.anchors import pins
+from postil.anchors.nodes import last_line
+from postil.anchors.passages import QUOTE_LENGTH, Lines, squeezed
 from postil.anchors.source import Source
-from postil.anchors.symbols import last_line
 from postil.anchors.units import Role, Unit, descend, is_block, outermost
 from postil.model.anchor import STATEMENT_SCHEME
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-Lines = tuple[int, int]
-
 _SHORT_CALL = 10
 """In a call of more lines, an argument is pinned by itself."""
 _SHORT_BODY = 4
 """So many lines of code under a head are pinned with it."""
-_QUOTE_LENGTH, _LONGEST_QUOTE = 80, 240
+_LONGEST_QUOTE = 240
 _QUOTED_LINES = 12
 _NEIGHBOURS = 3
 _MOST_MATCHES = 50
@@ -61,7 +60,13 @@ def _dense(data: bytes) -> bytes:
     return b"".join(data.split())
 
 
+def first_row(node: Node) -> str:
+    """Return a node's first line as a quote spells it."""
+    return squeezed((node.text or b"").partition(b"\n")[0].decode(errors="replace"))
+
+
 def statements_of(source: Source, name: str) -> Statements:
+    """Return a symbol's statements, which are worked out once for each version of its file."""
     if not isinstance(found := source.statements.get(name), Statements):
         found = source.statements[name] = Statements(source, name)
     return found
@@ -168,13 +173,16 @@ class Statements:
         """Return a statement's first line, with as much more as it takes to tell it from the others."""
         node, end = statement.unit.node, statement.unit.definition.node.end_byte
         text = self._data[node.start_byte : min(end, node.start_byte + 20 * _LONGEST_QUOTE)]
-        first = _squeezed((node.text or b"").partition(b"\n")[0])
+        first = first_row(node)
         ends = (found.start() for found in re.finditer(rb"\n|\Z", text))
-        longer = (_squeezed(text[:each])[:_LONGEST_QUOTE] for each in islice(ends, _QUOTED_LINES))
-        for quote in (first[:_QUOTE_LENGTH].rstrip(), *dict.fromkeys(each.rstrip() for each in longer)):
+        longer = (
+            squeezed(text[:each].decode(errors="replace"))[:_LONGEST_QUOTE]
+            for each in islice(ends, _QUOTED_LINES)
+        )
+        for quote in (first[:QUOTE_LENGTH].rstrip(), *dict.fromkeys(each.rstrip() for each in longer)):
             if re.search(r"\w", quote) and [each.unit for each in self.quoted(quote)] == [statement.unit]:
                 return quote
-        return first[:_QUOTE_LENGTH].rstrip()
+        return first[:QUOTE_LENGTH].rstrip()
 
     def find(self, pin: str, quote: str | None = None) -> Statement | None:
         """Return the statement that has this pin. The quote only says where to look first."""
@@ -282,7 +290,3 @@ class Statements:
 def _is_long(unit: Unit | None) -> bool:
     """Only in a long call does an argument stand for itself. A constant's value is long, as its symbol is."""
     return not unit or unit.node.end_point[0] - unit.node.start_point[0] >= _SHORT_CALL
-
-
-def _squeezed(data: bytes) -> str:
-    return " ".join(data.decode(errors="replace").split())

@@ -9,12 +9,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from postil.anchors.declarations import LISTS, READERS
-from postil.anchors.languages import Language, SymbolKind
+from postil.anchors.languages import TYPES, Language, SymbolKind
+from postil.anchors.nodes import heredocs_after, last_line, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_OUTLINED = (SymbolKind.CLASS, SymbolKind.TYPE, SymbolKind.MODULE)
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
 _LISTS = (
     "pattern_list",
@@ -67,18 +67,13 @@ class Definition:
         outer, wrappers = self.node, self.language.wrappers.split()
         while outer.parent and (outer.parent.type in wrappers or _is_ruby_modifier(outer.parent)):
             outer = outer.parent
-        found, before, after = [outer], outer.prev_named_sibling, outer.next_named_sibling
+        found, before = [outer], outer.prev_named_sibling
         while before and (before.type in _LEADING or before.is_extra):
             if before.type in _LEADING:
                 found.insert(0, before)
             before = before.prev_named_sibling
         if self.language.family == "ruby":
-            while not after and outer.parent and b"<<" in (self.node.text or b""):
-                outer = outer.parent
-                after = outer.next_named_sibling
-            while after and after.is_extra:
-                found += [after] if after.type == "heredoc_body" else []
-                after = after.next_named_sibling
+            found += heredocs_after(outer, climb=b"<<" in (self.node.text or b""))
         return found
 
     @property
@@ -92,7 +87,7 @@ class Definition:
     @cached_property
     def body(self) -> Node | None:
         """Return the node that holds the members of a class, type or module."""
-        if self.kind not in _OUTLINED:
+        if self.kind not in TYPES:
             return None
         holder = self.node
         if self.node.type in ("type_spec", "type_definition") or self.language.family == "javascript":
@@ -106,7 +101,7 @@ class Definition:
 
     @cached_property
     def children(self) -> list[Definition]:
-        if self.name.count(".") > _DEPTH or (self.kind in _OUTLINED and not self.body):
+        if self.name.count(".") > _DEPTH or (self.kind in TYPES and not self.body):
             return []
         if self.language.is_data and self.node.type in LISTS:
             return []
@@ -117,19 +112,18 @@ class Definition:
         return by_first_name(self.children, f"{self.name}.")
 
 
-def last_line(node: Node) -> int:
-    """Return the line of a node's last token. Some grammars count the line ends and comments after it."""
-    while code := [
-        each for each in node.children if "comment" not in each.type and (each.text or b"").strip()
-    ]:
-        has_text_after = (node.text or b"")[node.children[-1].end_byte - node.start_byte :].strip()
-        if has_text_after:
-            break
-        node = code[-1]
-    return node.start_point[0] + 1 + (node.text or b"").rstrip().count(b"\n")
+def last_name(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def is_constructor(name: str) -> bool:
+    """Say whether a definition is a constructor named after its class. The bare name then means the class."""
+    parts = name.split(".")
+    return len(parts) > 1 and parts[-1] == parts[-2]
 
 
 def by_first_name(level: list[Definition], prefix: str) -> dict[str, list[Definition]]:
+    """Group definitions by the first part of their names that follows `prefix`."""
     found: dict[str, list[Definition]] = {}
     for each in level:
         found.setdefault(each.name[len(prefix) :].partition(".")[0], []).append(each)
@@ -137,7 +131,7 @@ def by_first_name(level: list[Definition], prefix: str) -> dict[str, list[Defini
 
 
 def definitions(top: Node, language: Language, parent: Definition | None = None) -> Iterator[Definition]:
-    """The definitions right below a node, in order. Those inside them are their `children`."""
+    """Yield the definitions right below a node, in order. Those inside them are their `children`."""
     start = _Scope(language, parent, f"{parent.name}." if parent else "", bool(parent and not parent.body))
     pending = [(node, start) for node in reversed(top.named_children)]
     while pending:
@@ -178,6 +172,7 @@ class _Scope(NamedTuple):
 
 
 def _declared(node: Node, scope: _Scope) -> Iterator[Definition]:
+    """Yield what a node defines, in a language that has a reader in `declarations`."""
     language, parent = scope.language, scope.parent
     if node.type not in language.definitions:
         return
@@ -191,6 +186,7 @@ def _declared(node: Node, scope: _Scope) -> Iterator[Definition]:
 
 
 def _defined(node: Node, scope: _Scope) -> Iterator[Definition]:
+    """Yield what a node defines, in a language whose grammar has the usual fields."""
     language, parent = scope.language, scope.parent
     kind, value = language.definitions[node.type], _value(node)
     if value and value.type in (*_FUNCTION_VALUES, "class") and language.family == "javascript":
@@ -249,8 +245,8 @@ def _names(node: Node) -> Iterator[Node]:
 
 
 def _spelt(name: Node) -> str:
-    """`Store.get`, of `Store<T>::get` or `Store.prototype.get`."""
-    text = (name.text or b"").decode(errors="replace")
+    """Spell a name as anchors do: `Store.get` for `Store<T>::get` or `Store.prototype.get`."""
+    text = text_of(name)
     if text.isidentifier():
         return text
     if name.parent and name.parent.type == "operator_declaration":
@@ -261,14 +257,14 @@ def _spelt(name: Node) -> str:
 
 
 def _type_name(holder: Node) -> str:
-    """`Store`, if its type is `*Store[T]` or `&'a mut crate::Store<T>`."""
+    """Return the bare name of a node's type: `Store` for `*Store[T]` or `&'a mut crate::Store<T>`."""
     node = holder.child_by_field_name("type") or holder
-    words = re.findall(r"\w+", re.split(r"(?<=\w)[<\[]", (node.text or b"").decode(errors="replace"))[0])
+    words = re.findall(r"\w+", re.split(r"(?<=\w)[<\[]", text_of(node))[0])
     return words[-1] if words else "_"
 
 
 def _is_ruby_modifier(node: Node) -> bool:
-    """`private def name`: the call, or its arguments."""
+    """Say whether a node is the call in `private def name`, or that call's arguments."""
     call = node.parent if node.type == "argument_list" else node
     if not call or call.type != "call" or not (arguments := call.child_by_field_name("arguments")):
         return False

@@ -12,6 +12,7 @@ from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from postil.anchors.nodes import heredocs_after
 from postil.anchors.symbols import Definition
 
 if TYPE_CHECKING:
@@ -89,15 +90,9 @@ class Unit:
     @cached_property
     def nodes(self) -> list[Node]:
         """Return its node, and in Ruby the heredocs that it opens."""
-        found, outer = [self.node], self.node
-        if self.definition.language.family == "ruby" and re.search(rb"<<[-~'\"A-Z]", self.node.text or b""):
-            while not outer.next_named_sibling and outer.parent:
-                outer = outer.parent
-            after = outer.next_named_sibling
-            while after and after.is_extra:
-                found += [after] if after.type == "heredoc_body" else []
-                after = after.next_named_sibling
-        return found
+        is_ruby = self.definition.language.family == "ruby"
+        opens_one = is_ruby and re.search(rb"<<[-~'\"A-Z]", self.node.text or b"")
+        return [self.node, *(heredocs_after(self.node, climb=True) if opens_one else ())]
 
     @cached_property
     def body(self) -> Node | None:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 from postil.anchors import bindings
 from postil.anchors.bindings import Binding
 from postil.anchors.imports import imports_of
-from postil.anchors.lookup import CALLABLE, STEPS, TYPES, Lookup, Module, Other, Semantic, Target
+from postil.anchors.languages import CALLABLE, TYPES
+from postil.anchors.lookup import STEPS, Lookup, Meaning, Module, Other, Target
+from postil.anchors.nodes import text_of
 from postil.anchors.source import Source
 
 if TYPE_CHECKING:
@@ -35,10 +37,10 @@ _IMPORTS = {
 
 
 class Resolver(Lookup):
-    """Adds what variables, annotations and constructors show."""
+    """Finds the symbol that a name stands for. To `Lookup` it adds what variables, annotations and constructors show."""
 
     def target(self, node: Node) -> Target | None:
-        source, word = self._current, bindings.text(node)
+        source, word = self._current, text_of(node)
         around = source.enclosing(node)
         for each in (*around[-1:], *(around[-1].children if around else source.top)):
             if each.name_node.start_byte <= node.start_byte and each.name_node.end_byte == node.end_byte:
@@ -52,9 +54,9 @@ class Resolver(Lookup):
         elif statements - {"export_clause"}:
             return None
         elif before := bindings.qualifier(node):
-            if source.path.endswith(".lua") and source.named(name := f"{bindings.text(before)}.{word}"):
+            if source.path.endswith(".lua") and source.named(name := f"{text_of(before)}.{word}"):
                 return Target(source.path, name)
-            owner = self._value(source, bindings.chain(bindings.text(before)), node)
+            owner = self._value(source, bindings.chain(text_of(before)), node)
             found = self._member(owner, word)
         elif node.type in _NAMES and not _is_label(node) and not bindings.local(source, word, node):
             found = self._named(source, word, node)
@@ -62,14 +64,14 @@ class Resolver(Lookup):
             return None
         return found if isinstance(found, Target) else None
 
-    def _value(self, source: Source, chain: list[str], at: Node) -> Semantic:
-        """The class or module that an expression gives."""
+    def _value(self, source: Source, chain: list[str], at: Node) -> Meaning:
+        """Return the class or module that an expression gives."""
         self._steps += 1
         if not chain or self._steps > STEPS:
             return Other.VALUE
         first = chain[0].removesuffix("()")
         if first in ("crate", "super") and source.path.endswith(".rs"):
-            found: Semantic = Module(first, source)
+            found: Meaning = Module(first, source)
         elif first in _SELVES or first in ("super", "base") or first[0] == "@":
             own = self._own_class(source, at)
             if first in ("super", "base") and isinstance(own, Target):
@@ -86,8 +88,8 @@ class Resolver(Lookup):
                 found = self._result(self._member(found, part.removesuffix("()")), part)
         return found
 
-    def _result(self, meaning: Semantic, part: str) -> Semantic:
-        """What a symbol gives when it is read or called."""
+    def _result(self, meaning: Meaning, part: str) -> Meaning:
+        """Return what a symbol gives when it is read or called."""
         if not isinstance(meaning, Target) or not (source := self._source(meaning.path)):
             return Other.VALUE if meaning is Other.UNKNOWN and part.endswith("()") else meaning
         defined = source.named(meaning.name)
@@ -104,14 +106,10 @@ class Resolver(Lookup):
             filter(None, map(first.node.child_by_field_name, ("return_type", "result", "returns", "type"))),
             None,
         )
-        return (
-            self._bound(source, [Binding(bindings.text(returned))], first.name_node)
-            if returned
-            else Other.VALUE
-        )
+        return self._bound(source, [Binding(text_of(returned))], first.name_node) if returned else Other.VALUE
 
-    def _bound(self, source: Source, bound: list[Binding], at: Node) -> Semantic:
-        """A variable has its declared type, else the type that every value given to it has."""
+    def _bound(self, source: Source, bound: list[Binding], at: Node) -> Meaning:
+        """Return a variable's declared type, else the type that every value given to it has."""
         if declared := next((each.type for each in bound if each.type), None):
             found = self._value(source, bindings.type_chain(declared), at)
             return Other.FOREIGN if found is Other.UNKNOWN else found
@@ -119,7 +117,7 @@ class Resolver(Lookup):
         types = {self._value(source, bindings.chain(value), at) for value in values}
         return types.pop() if len(types) == 1 and Other.UNKNOWN not in types else Other.VALUE
 
-    def _attribute(self, source: Source, member: Target) -> Semantic:
+    def _attribute(self, source: Source, member: Target) -> Meaning:
         """Find an attribute that methods assign, as in `self.store = Store()`, or that a constructor's parameter
         declares.
         """
@@ -128,7 +126,7 @@ class Resolver(Lookup):
         for definition in source.named(owner):
             for node in bindings.occurrences(source, name, definition.node):
                 before, holder = bindings.qualifier(node), node.parent
-                is_own = before and bindings.text(before) in _SELVES
+                is_own = before and text_of(before) in _SELVES
                 is_declared = holder and holder.children[0].type in ("accessibility_modifier", "readonly")
                 if (
                     holder
@@ -140,7 +138,7 @@ class Resolver(Lookup):
 
 
 def _is_name(node: Node) -> bool:
-    """In PHP a variable's name is no symbol's, and in Bash a word is one only where it is run."""
+    """Say whether a node may name a symbol. A variable of PHP does not, and a word of Bash only where it is run."""
     holder = node.parent.type if node.parent else ""
     if node.type in ("name", "word"):
         return holder == "command_name" if node.type == "word" else holder != "variable_name"
@@ -148,7 +146,7 @@ def _is_name(node: Node) -> bool:
 
 
 def _is_label(node: Node) -> bool:
-    """The name of an argument, a key or an attribute in markup."""
+    """Say whether a node is the name of an argument, a key or an attribute in markup."""
     after = node.next_sibling
     labelled = ("keyword_argument", "argument", "name_colon", "element_value_pair", "attribute_argument")
     holder = node.parent.type if node.parent else ""

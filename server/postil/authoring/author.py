@@ -59,6 +59,8 @@ def _refuse_credentials_in(fields: Changes) -> None:
 
 
 class Author:
+    """Saves new memories and changes, as far as the library's caller may."""
+
     def __init__(self, library: Library) -> None:
         self._library = library
         self._scopes, self._caller = library.scopes, library.caller
@@ -89,12 +91,12 @@ class Author:
             return self._save(folder, data, unique)
 
     def _save(self, folder: Folder, data: bytes, unique: bool) -> tuple[Memory, list[Memory]]:
-        draft = folder.parse("draft.md", data)
+        new = folder.parse("draft.md", data)
         alike: list[Memory] = []
         with contextlib.suppress(Refused):  # Saving never depends on the index.
             if unique:
                 self._library.look_again(folder)
-            alike = self._library.ask(lambda view: near_duplicates(view, draft, self._library.clock()))
+            alike = self._library.ask(lambda view: near_duplicates(view, new, self._library.clock()))
         self._library.require_room(folder.scope)
         if alike and unique:
             other = alike[0]
@@ -102,7 +104,7 @@ class Author:
                 f"Not saved: {other.ref} ({other.title!r}) says nearly the same. "
                 f"Update it, or save this with supersedes={other.id!r}."
             )
-        name = file_names.of_memory(draft)
+        name = file_names.of_memory(new)
         if not self._caller.is_owner:
             name += f"-{file_names.new_id()}"  # A number after the name would betray a hidden namesake.
         memory = writes.create(self._scopes.home, folder, f"{name}.md", data)
@@ -137,7 +139,7 @@ class Author:
             "created": self.now(kind),
             "sensitivity": self._scopes.usual_sensitivity,
         }
-        given = usual | {"author": self._person()} | given | self._resolved(given, None, scope, unsaved)
+        given = usual | {"author": self._author_name()} | given | self._resolved(given, None, scope, unsaved)
         anchors = values.anchors(given.get("anchors"))
         if package := self._package(anchors) if scope is Scope.PROJECT else "":
             given["anchors"] = [each._replace(at=from_package(package, each.at)) for each in anchors]
@@ -258,6 +260,8 @@ class Author:
         return [next((each for each in kept if each.identity == pinned.identity), pinned)]
 
     def _predecessor(self, reference: str, successor: Memory | None, scope: Scope) -> str:
+        """Return the name to put in `supersedes`. Raises if that would make a ring, or is not the caller's to do."""
+
         def resolve(view: View) -> str:
             old = view.find(reference)
             governed.require_may_retire(self._library, old, scope)
@@ -281,7 +285,7 @@ class Author:
                 "`postil confirm`. Add anchors, correct the text, or supersede the memory instead."
             )
 
-    def _person(self) -> str | None:
+    def _author_name(self) -> str | None:
         if self._caller.agent:
             return None
         git = self._scopes.git

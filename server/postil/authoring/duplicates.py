@@ -23,16 +23,19 @@ _CROWD = 8
 """A part that so many different memories share, such as a template's words, tells nothing."""
 
 
-def near_duplicates(view: View, draft: Memory, present: datetime) -> list[Memory]:
-    """The closest first. What the draft supersedes does not count."""
-    words = _words(draft)
-    if draft.kind in _REPEATABLE or not words:
+def near_duplicates(view: View, new: Memory, present: datetime) -> list[Memory]:
+    """Return the memories that say nearly the same as a new one, the closest first.
+
+    What the new one supersedes does not count.
+    """
+    words = _words(new)
+    if new.kind in _REPEATABLE or not words:
         return []
-    sought = interpret(draft.text[:_CHARACTERS], view.finder, typed=False)
+    sought = interpret(new.text[:_CHARACTERS], view.finder, typed=False)
     comparable = conditions.every([], [conditions.has(Facet.KIND, _REPEATABLE)])
     found = Search(view.finder, sought).best(comparable, _COMPARED)[0]
     others = view.current((match.memory for match in found), present)
-    others = [each for each in others if not {each.id, each.ref} & set(draft.supersedes)]
+    others = [each for each in others if not {each.id, each.ref} & set(new.supersedes)]
     shares = [(_share(words, _words(each)), each) for each in others]
     return [each for share, each in sorted(shares, key=lambda pair: -pair[0]) if share >= _SHARED]
 

@@ -9,7 +9,7 @@ from postil.model.errors import NotFound, Refused
 from postil.model.escape import command
 from postil.model.memory import Memory
 from postil.search.index import erase_indexes
-from postil.store import files, own_versions, teams
+from postil.store import files
 from postil.store.git_facts import erase_facts
 from postil.store.trash import Discarded, Trash
 
@@ -82,11 +82,7 @@ class Forgetter:
         for folder, name in filter(None, map(self._scopes.folder_of, {each.file for each in gone})):
             with self._scopes.home.locked(folder.folder):
                 files.sweep(Path(folder.file(name)).parent)
-        for team in teams.added(self._scopes.home, self._scopes.user_config).values():
-            keys = {own_versions.key_of(each, self._scopes.place(each.scope)) for each in gone}
-            for key in keys & own_versions.read(team.store).keys():
-                with self._scopes.home.locked(team.store):
-                    own_versions.put(team.store, key, None)
+        trash.drop_version_records(gone)
         library.ledger.erase(gone)
         for version in gone:
             library.part(Semantic).erase(version)

@@ -59,14 +59,14 @@ class Imports:
         if not self._scopes.root and any(each.memory.scope is not Scope.USER for each in planned):
             raise Refused(f"{NO_WORKSPACE} Or import with `--scope user`.")
         with contextlib.nullcontext() if dry_run else self._scopes.home.locked("imports"):
-            new, present = self._sorted_out(planned, skipped)
+            new, present = self._new_and_present(planned, skipped)
             for target, count in Counter(each.memory.scope for each in new).items():
                 self._library.require_room(target, count)
             imported = [each.memory for each in new] if dry_run else self._write(new, progress)
         notes = (*(each.text for each in found if isinstance(each, Note)), *self._notes(tool, store))
         return Outcome(dry_run, tuple(imported), tuple(present), tuple(skipped), notes)
 
-    def _sorted_out(
+    def _new_and_present(
         self, planned: list[_Planned], skipped: list[Skipped]
     ) -> tuple[list[_Planned], list[Memory]]:
         """Split records into those to write and those that any scope has, as one may have been promoted since."""
@@ -80,9 +80,8 @@ class Imports:
         new, present = [], []
         for each in planned:
             memory = each.memory
-            namesakes = by_name.get(memory.id, []) + by_name.get(
-                memory.key and (memory.playbook, memory.key), []
-            )
+            key = memory.key and (memory.playbook, memory.key)
+            namesakes = by_name.get(memory.id, []) + by_name.get(key, [])
             if same := [other for other in namesakes if _is_same(other, memory)]:
                 present.append(same[0])
             elif rivals := [other for other in namesakes if other.scope is memory.scope]:
@@ -111,16 +110,9 @@ class Imports:
 
     def _notes(self, tool: str, store: Path) -> tuple[str, ...]:
         root = self._scopes.root
-        if (
-            tool == "goldfish"
-            and root
-            and store in (root, root / ".memories")
-            and self._scopes.config.discover
-        ):
-            return (
-                "Postil also reads .memories/ in place. Remove it after the import, or each will show twice.",
-            )
-        return ()
+        is_read_in_place = root and store in (root, root / ".memories") and self._scopes.config.discover
+        note = "Postil also reads .memories/ in place. Remove it after the import, or each will show twice."
+        return (note,) if tool == "goldfish" and is_read_in_place else ()
 
 
 def _is_same(here: Memory, arriving: Memory) -> bool:

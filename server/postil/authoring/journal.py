@@ -68,7 +68,7 @@ class Journal:
         return self._author.update(plan, {"status": status, "updated": self._author.now(Kind.PLAN)})
 
     def _set_others_aside(self, plan: Memory) -> None:
-        """A personal plan comes first anyway, so it leaves the shared ones as they are."""
+        """Make the other open plans `proposed`. A personal plan comes first anyway, so it leaves the shared ones."""
         for other in self._library.ask(lambda view: open_plans(self._library, view)):
             if other.uid != plan.uid and not other.source and other.scope.reach <= plan.scope.reach:
                 self._author.update(other, {"status": Status.PROPOSED})

@@ -72,7 +72,7 @@ def _notices(report: Report) -> Iterator[str]:
         *by_impact(*(each for each in report.playbooks if not each.diff)),
         *by_impact(*(each for each in report.vouched if each.what == "confirmed")),
     ):
-        message = f"{change.memory.title}: {_said(change)}"
+        message = f"{change.memory.title}: {what_changed(change)}"
         yield _command("notice", message, file=change.memory.path, title=f"Postil: {change.what}")
     annotated = {(each.memory.uid, each.problem.anchor) for each in report.alerts if each.code}
     for change in by_impact(*report.bearing):
@@ -114,7 +114,7 @@ def _sections(report: Report) -> Iterator[str]:
         yield f"### {heading}"
         for change in changes:
             memory = change.memory
-            yield f"- **{_text(memory.title)}** ({memory.kind}, {_text(memory.path)}): {_text(_said(change))}"
+            yield f"- **{_text(memory.title)}** ({memory.kind}, {_text(memory.path)}): {_text(what_changed(change))}"
             if change.diff:
                 yield "\n".join(f"  {row}" for row in blocks.of(change.diff, "diff").split("\n"))
 
@@ -165,10 +165,8 @@ def _body(memory: Memory) -> str:
     return masked("\n\n".join(parts))
 
 
-def _said(change: Change) -> str:
-    return " ".join(filter(None, (change.what, change.anchor))) + (
-        f" ({change.detail})" if change.detail else ""
-    )
+def what_changed(change: Change) -> str:
+    return " ".join(filter(None, (change.what, change.anchor, change.detail and f"({change.detail})")))
 
 
 def _text(text: str) -> str:

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
+from postil.cli.ci_output import what_changed
 from postil.model.escape import one_line
 from postil.model.problem import Severity
 from postil.model.report import Report
@@ -34,22 +35,16 @@ def _issues(report: Report) -> Iterator[_Issue]:
     at_code = {each.problem: each for each in report.alerts if each.code}
     for each in report.problems:
         severity, alert = "major" if each.severity is Severity.ERROR else "minor", at_code.get(each)
-        if (
-            alert and alert.code
-        ):  # The reviewer is looking at the code, and the memory may not be in the diff.
+        # The reviewer is looking at the code, and the memory may not be in the diff.
+        if alert and alert.code:
             yield severity, each.code, *alert.code, f"{alert.memory.title} ({each.path}): {each.message}"
         else:
             yield severity, each.code, each.path, each.line, each.message
     yield from (("info", each.code, each.path, each.line, each.message) for each in report.notices)
     for change in (*report.playbooks, *report.vouched, *report.retired):
-        said = " ".join(filter(None, (change.what, change.anchor, change.detail and f"({change.detail})")))
-        yield "info", "review", change.memory.path, 1, f"{change.memory.title}: {said}"
+        yield "info", "review", change.memory.path, 1, f"{change.memory.title}: {what_changed(change)}"
     for change in report.bearing:
         if change.code:
             memory = change.memory
-            yield (
-                "info",
-                "memory",
-                *change.code,
-                f"A {memory.kind} about this code: {memory.title} ({memory.path})",
-            )
+            about = f"A {memory.kind} about this code: {memory.title} ({memory.path})"
+            yield "info", "memory", *change.code, about

@@ -9,7 +9,7 @@ from postil.model.results import Hit
 
 
 def edit_in_editor(invocation: Invocation, reference: str) -> Hit:
-    """Then read it again, and point out any mistake while it is fresh."""
+    """Open a memory in the editor, read it again, and point out any mistake while it is fresh."""
     workspace = invocation.workspace
     file = workspace.editable(reference)
     try:

@@ -1,11 +1,8 @@
 """The option that names a git host, and the question where the repository does not tell."""
 
-import sys
-
 import click
 
 from postil.cli.invocation import Invocation
-from postil.cli.output import on_terminal
 from postil.model.teams import Host
 
 _HOSTS = click.Choice([each.value for each in Host])
@@ -15,13 +12,9 @@ install_option = click.option(
 )
 
 
-def can_ask(invocation: Invocation) -> bool:
-    return not invocation.json and on_terminal() and sys.stdin.isatty()
-
-
 def choose_host(invocation: Invocation, folder: str, given: str | None) -> Host | None:
     """Return the host that was given, else the repository's, else the answer of a person at a terminal."""
     known = given or invocation.workspace.teams.host_of(folder)
-    if not known and can_ask(invocation):
+    if not known and invocation.can_ask:
         known = click.prompt("Where is this repository hosted?", Host.GITHUB.value, type=_HOSTS)
     return Host(known) if known else None

@@ -29,6 +29,11 @@ class Invocation:
 
         return Workspace(self.folder or ".", progress=output.Progress())
 
+    @property
+    def can_ask(self) -> bool:
+        """Whether a person is there to answer questions."""
+        return not self.json and output.on_terminal() and sys.stdin.isatty()
+
     def report(self, data: Any, for_people: Callable[[], str]) -> None:
         """Print a result as JSON or for people, whichever was asked for."""
         if self.json:

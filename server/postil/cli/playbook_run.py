@@ -3,6 +3,7 @@
 import contextlib
 import os
 import textwrap
+from collections.abc import Iterable, Sequence
 
 import click
 
@@ -14,8 +15,17 @@ from postil.markdown.shell import placeholders
 from postil.model.errors import Refused
 from postil.model.escape import command, visible
 from postil.model.memory import Scope
-from postil.model.params import is_secret
-from postil.model.run import BlockState, Launch, Run, Step
+from postil.model.run import (
+    BlockState,
+    Launch,
+    Need,
+    Offer,
+    Run,
+    Step,
+    outdated_params,
+    rest_of_group,
+    text_before,
+)
 from postil.workspace import Workspace
 
 _MARKS = {
@@ -81,24 +91,20 @@ class PlaybookRun:
             warn(run.warnings, "warning")
         for each in (each for each in run.recovery if run.steps[each.step - 1].optional and not only):
             warn(f"`{self._command(step=each.step)}` offers “{each.title}” instead.")
-        changed = [
-            name for name in given if run.params.get(name, given[name]) != given[name] and not is_secret(name)
-        ]
-        if changed and any(each is not BlockState.PENDING for each in map(run.state_of, run.steps)):
-            was = ", ".join(f"{name}={line(run.params[name])}" for name in changed)
+        if outdated := outdated_params(run, given):
+            was = ", ".join(f"{name}={line(old)}" for name, old in outdated.items())
             click.echo(f"\nThe run under way has {was}, and its ticks were earned with that.")
             restart = choose("Start a new run?", "restart", "go on with these ticks")[0] == "restart"
             given = dict(run.params) | given
-        opening = "\n".join(run.playbook.body.split("\n")[: run.steps[0].line - run.playbook.body_line])
-        if not run.active and (opening := below_title(opening, run.playbook.title).strip()):
+        if not run.active and (opening := below_title(text_before(run, 1), run.playbook.title).strip()):
             click.echo(f"\n{visible(opening)}")
         lacking = (each for each in run.playbook.params if each.name not in {*given, *run.params})
-        asked = {each.name: value(*each, each.default is None) for each in lacking}
+        asked = _answers(Need(*each, each.default is None) for each in lacking)
         self._run = self._runs.start(run, given | asked, resume=not restart, first=first)
 
     def _finish(self) -> None:
         run = self._run
-        _prose(self._text_after(run.steps[-1], None))
+        _prose(text_before(run, len(run.steps) + 1))
         left = f" It left the private checkpoint {run.checkpoint}." if run.checkpoint else ""
         click.echo(f"\n{paint('Finished', 'green', bold=True)} {line(run.playbook.title)}.{left}")
         if run.passed_over:
@@ -110,13 +116,10 @@ class PlaybookRun:
 
     def _take_alone(self, step: Step) -> bool:
         """Take a step on request, with all its blocks, and then the rest of its optional section."""
-        was_active, steps = self._run.active, self._run.steps
+        was_active = self._run.active
         if self._run.states[step.number - 1].settled:
             self._run = self._runs.mark(self._run, step.number, BlockState.PENDING)
-        for each in [
-            step,
-            *(each for each in steps[step.number :] if step.group and each.group == step.group),
-        ]:
+        for each in rest_of_group(self._run, step):
             if not self._take(each, optional_too=True):
                 warn(f"Step {each.number} failed.", "error")
                 return False
@@ -128,7 +131,7 @@ class PlaybookRun:
         """Offer a step's blocks one by one. Return False as soon as one fails."""
         steps = self._run.steps
         if step.number > 1:
-            _prose(self._text_after(steps[step.number - 2], step))
+            _prose(text_before(self._run, step.number))
         place = paint(f"Step {step.number} of {len(steps)}", "magenta", bold=True)
         click.echo(f"\n{place}  {paint(_title(step), bold=True)}")
         for number in range(1, len(step.blocks) + 1):
@@ -136,12 +139,8 @@ class PlaybookRun:
                 continue
             if number not in step.required and not optional_too:
                 _prose(step.prose(number))
-                click.echo(
-                    paint(
-                        f"\n  Passed over as optional. `{self._command(step=step.number)}` offers it.",
-                        dim=True,
-                    )
-                )
+                offers = self._command(step=step.number)
+                click.echo(paint(f"\n  Passed over as optional. `{offers}` offers it.", dim=True))
             elif not self._offer(step, number):
                 return False
         _prose(step.prose(len(step.blocks) + 1))
@@ -155,7 +154,7 @@ class PlaybookRun:
         runs, values = self._runs, dict[str, str]()
         try:
             while not (launch := runs.prepare(self._run, step.number, number, values)).script:
-                values |= {each.name: value(*each[:4]) for each in launch.needs}
+                values |= _answers(launch.needs)
         except Refused as error:
             self._leave_to_the_person(step, number, error)
             return True
@@ -169,11 +168,10 @@ class PlaybookRun:
             self._run = runs.mark(self._run, step.number, _BY_HAND[answer], block=number, note=note)
             return True
         if source and answer == "again":
-            return self._offer(self._run.steps[source.step - 1], source.block or 1) and self._offer(
-                step, number
-            )
+            setter = self._run.steps[source.step - 1]
+            return self._offer(setter, source.block or 1) and self._offer(step, number)
         while launch.needs:
-            values |= {each.name: value(*each[:4]) for each in launch.needs}
+            values |= _answers(launch.needs)
             launch = runs.prepare(self._run, step.number, number, values)
         self._run, status = runs.execute(self._run, launch)
         discard_typeahead()
@@ -215,19 +213,7 @@ class PlaybookRun:
                 f"If the step is wrong, `{command('postil', 'edit', playbook.ref)}` fixes it in your own draft."
             )
         with contextlib.suppress(Stopped, EOFError):
-            while offers := self._run.recovery:
-                click.echo(f"\n{paint('For a failure, the playbook has:', bold=True)}")
-                for number, each in enumerate(offers, 1):
-                    click.echo(f"  {number}. {each.title} {paint(f'(step {each.step})', dim=True)}")
-                keys = {str(number): each for number, each in enumerate(offers, 1)}
-                keys |= dict.fromkeys(("y", "yes"), offers[0]) if len(offers) == 1 else {}
-                question = "[y]es" if len(offers) == 1 else "its number"
-                if not (
-                    offer := keys.get(
-                        ask(f"{paint('Look at one?', bold=True)} {question}, [Q]uit: ").strip().lower()
-                    )
-                ):
-                    break
+            while self._run.recovery and (offer := _chosen(self._run.recovery)):
                 step = self._run.steps[offer.step - 1]
                 if step.optional:
                     self._take_alone(step)
@@ -239,15 +225,23 @@ class PlaybookRun:
                 )
         return 1
 
-    def _text_after(self, step: Step, following: Step | None) -> str:
-        """Return the prose between two steps, which belongs to neither."""
-        playbook = self._run.playbook
-        end = following.line - playbook.body_line if following else None
-        rows = playbook.body.split("\n")[step.end + 1 - playbook.body_line : end]
-        return "\n".join(rows) if any(row.strip() and not row.startswith("#") for row in rows) else ""
-
     def _command(self, **options: object) -> str:
         return command("postil", "run", self._run.playbook.id, **options)
+
+
+def _answers(needs: Iterable[Need]) -> dict[str, str]:
+    return {each.name: value(each) for each in needs}
+
+
+def _chosen(offers: Sequence[Offer]) -> Offer | None:
+    """List a playbook's remedies, and return the one that the person picks."""
+    click.echo(f"\n{paint('For a failure, the playbook has:', bold=True)}")
+    keys = {str(number): each for number, each in enumerate(offers, 1)}
+    for key, each in keys.items():
+        click.echo(f"  {key}. {each.title} {paint(f'(step {each.step})', dim=True)}")
+    keys |= dict.fromkeys(("y", "yes"), offers[0]) if len(offers) == 1 else {}
+    question = "[y]es" if len(offers) == 1 else "its number"
+    return keys.get(ask(f"{paint('Look at one?', bold=True)} {question}, [Q]uit: ").strip().lower())
 
 
 def _prose(text: str) -> None:

@@ -6,9 +6,9 @@ import click
 
 from postil.cli.output import line, on_terminal, paint, warn
 from postil.model.errors import Refused, Unseen
-from postil.model.escape import command, visible
+from postil.model.escape import visible
 from postil.model.memory import Memory
-from postil.model.teams import Promotion
+from postil.model.teams import Promotion, propose_command
 from postil.workspace import Workspace
 
 
@@ -40,7 +40,7 @@ def offer_to_propose(workspace: Workspace, playbook: Memory) -> None:
     """A run has ended. If it ran on a draft, this is when its author knows that the fix works."""
     if not playbook.draft or workspace.teams.versions.is_proposed(playbook):
         return
-    later = f"`{command('postil', 'promote', playbook.ref, to='team')}` proposes it to the team."
+    later = f"`{propose_command(playbook)}` proposes it to the team."
     click.echo("\nIt ran on your draft, which only you have.")
     try:
         if on_terminal() and sys.stdin.isatty() and click.confirm("Propose it to the team now?"):

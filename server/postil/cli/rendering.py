@@ -33,7 +33,7 @@ def wrapped(text: str, indent: str = "  ") -> str:
 
 
 def _badges(hit: Hit, workspace: bool) -> str:
-    """A terminal has room for more than an editor's list."""
+    """Render a memory's badges. A terminal has room for more of them than an editor's list."""
     named = workspace and hit.memory.scope is not Scope.USER
     words = {"workspace": hit.workspace if named else None, **badges_of(hit)}
     words["drift"] = words["drift"] or _UNJUDGED.get(hit.drift)

@@ -8,6 +8,7 @@ import click
 
 from postil.cli.output import line, paint
 from postil.model.params import is_secret
+from postil.model.run import Need
 
 
 class Stopped(Exception):
@@ -34,7 +35,9 @@ def choose(question: str, *choices: str, default: str = "", takes_yes: bool = Tr
             return answer, note.strip() or None
 
 
-def value(name: str, description: str | None, default: str | None, required: bool) -> str:
+def value(need: Need) -> str:
+    """Ask for a param or a variable, until a required one has an answer."""
+    name, description, default, required, _ = need
     about = f" ({line(description)})" if description else ""
     prompt = f"{paint(name, bold=True)}{about}{f' [{line(default)}]' if default else ''}: "
     while not (typed := ask(prompt, is_secret(name))).strip() and required:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from postil.editing.respelling import rough_name, rough_names
+from postil.editing.respelling import memory_place, rough_name, rough_names
 from postil.library.library import Library
 from postil.library.linking import Linking
 from postil.library.view import View
@@ -39,13 +39,13 @@ class Origin(NamedTuple):
 
 
 class Backlinks:
-    """`unsaved` has the text of each file that an editor holds."""
+    """Finds the links to a memory. `unsaved` has the text of each file that an editor holds."""
 
     def __init__(self, library: Library, unsaved: Mapping[str, str]) -> None:
         self._library, self._unsaved, self._linking = library, unsaved, library.part(Linking)
 
     def to(self, memory: Memory) -> list[Backlink]:
-        """A link that leads through a `[name]: target` line counts once, at that line."""
+        """Return the links to a memory. Those that lead through a `[name]: target` line count once, at that line."""
         return [
             origin.spot(target.link.start, target.link.end, target.link)
             for origin, target in self.followed(memory)
@@ -79,8 +79,7 @@ class Backlinks:
         in_file = self._linking.resolver(view).known.in_file
         others = []
         for file in sorted({*known, *also, *self._unsaved, *self._mentioning(memories)}):
-            place = self._library.scopes.folder_of(file)
-            if place and place[0].concerns(place[1], False):
+            if place := memory_place(self._library.scopes, file):
                 if file in known or file in self._unsaved or in_file(file):
                     memory = place[0].parse(place[1], text := self.text(file))
                     yield Origin(memory, text, spans.links_in(text, memory))
@@ -103,20 +102,11 @@ class Backlinks:
             if spelt.isprintable()
         }
         words = words if len(words) <= _MOST_WORDS else {"[[", "](", "]:"}
-        searched = (
-            "grep",
-            "-z",
-            "-l",
-            "-I",
-            "-i",
-            "-F",
-            "--untracked",
-            *(f"-e{word}" for word in sorted(words)),
-        )
+        searched = "grep", "-zlIiF", "--untracked", *(f"-e{word}" for word in sorted(words))
         return [str(root / path) for path in (git.names(*searched) if git else self._library.code.files())]
 
     def _other(self, file: str) -> Origin | None:
-        """In code, a link counts wherever a hover would take the brackets for one."""
+        """Read the links of a file that is no memory. In code, they count wherever a hover would show one."""
         from postil.library.cursor import link_at
 
         root = self._library.root

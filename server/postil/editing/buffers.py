@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from postil.editing.backlinks import Backlinks
 from postil.editing.completions import complete
 from postil.editing.destinations import destinations
-from postil.editing.moves import following
+from postil.editing.file_moves import edits_for_moves
 from postil.editing.renaming import Renamer, rename_attachment
 from postil.library.library import Library, name_on
 from postil.library.linking import Linking
@@ -25,14 +25,17 @@ from postil.store.shelf import Folder
 
 
 class Buffers:
-    """Files are absolute paths. `unsaved` has the text of each file that the editor holds."""
+    """What an editor asks about its open files. Files are absolute paths.
+
+    `unsaved` has the text of each file that the editor holds.
+    """
 
     def __init__(self, library: Library) -> None:
         self._library = library
         self._anchors = Memo[set[Anchor]]()
 
     def holds(self, file: str) -> bool:
-        """Whether a file is, or once saved will be, a memory in a scope's folder."""
+        """Say whether a file is, or once saved will be, a memory in a scope's folder."""
         return self._folder_of(file) is not None
 
     def read(self, file: str, text: str) -> Buffer | None:
@@ -41,13 +44,13 @@ class Buffers:
         return Buffer(found[0].parse(found[1], text), text) if found else None
 
     def saved_in(self, file: str) -> list[Hit]:
-        """The memories that were read from a file, another tool's too."""
+        """Return the memories that were read from a file, another tool's too."""
         library = self._library
         paths = {file, relative(library.root, file) or file}
         return library.ask(lambda view: [library.hit(view, each) for each in view.select(Facet.PATH, paths)])
 
     def drifted(self) -> list[Hit]:
-        """The doubtful memories, as a server last judged them: quick enough for a status bar."""
+        """Return the doubtful memories, as a server last judged them: quick enough for a status bar."""
         library = self._library
 
         def found(view: View) -> list[Hit]:
@@ -117,35 +120,35 @@ class Buffers:
         return complete(self._library, draft, offset)
 
     def backlinks(self, memory: Memory, unsaved: Mapping[str, str]) -> list[Backlink]:
-        """Every link to it, in memories and in the code's comments."""
+        """Return every link to it, in memories and in the code's comments."""
         return Backlinks(self._library, unsaved).to(memory)
 
     def follow(self, link: Link, origin: Memory) -> Target:
-        """What a link leads to, in the memory that holds it."""
+        """Return what a link leads to, in the memory that holds it."""
         library = self._library
         return library.ask(lambda view: library.part(Linking).resolver(view).resolve(link, origin))
 
     def destinations(self, target: Target, unsaved: Mapping[str, str]) -> list[Destination]:
-        """The places that a link leads to, each with what stands there."""
+        """Return the places that a link leads to, each with what stands there."""
         return destinations(self._library, target, unsaved)
 
     def renamer(self, memory: Memory, unsaved: Mapping[str, str]) -> Renamer:
         return Renamer(self._library, memory, unsaved)
 
     def rename(self, memory: Memory, old: str, new: str, unsaved: Mapping[str, str]) -> Renaming:
-        """The edits that change its id, title or alias, if that is `old`, or else its file's name.
+        """Return the edits that change its id, title or alias, if that is `old`, or else its file's name.
 
         Nothing is written.
         """
         return self.renamer(memory, unsaved).rename(old, new)
 
     def rename_attachment(self, file: str, new: str, unsaved: Mapping[str, str]) -> Renaming:
-        """The edits that change the name of a linked file that is no memory. Nothing is written."""
+        """Return the edits that change the name of a linked file that is no memory. Nothing is written."""
         return rename_attachment(self._library, file, new, unsaved)
 
     def move(self, moves: Mapping[str, str], unsaved: Mapping[str, str]) -> list[tuple[Backlink, str]]:
-        """The edits that keep links whole, for files and folders that are about to get these new paths."""
-        return following(self._library, moves, unsaved)
+        """Return the edits that keep links whole, for files and folders that are about to get these new paths."""
+        return edits_for_moves(self._library, moves, unsaved)
 
     def _folder_of(self, file: str) -> tuple[Folder, str] | None:
         library = self._library

@@ -94,7 +94,7 @@ def _values(library: Library, memory: Memory, name: str) -> Iterator[Completion]
 
 
 def _places(library: Library, package: str, typed: str) -> Iterator[Completion]:
-    """A file's symbols after `#`; else a folder's entries, then any file whose path holds the text."""
+    """Offer a file's symbols after `#`; else a folder's entries, then any file whose path holds the text."""
     if not library.root:
         return
     path, mark, _ = typed.partition("#")

@@ -103,7 +103,7 @@ def _starting(view: View, facet: Facet, start: str) -> list[Memory]:
 
 
 def _name(view: View, memory: Memory, origin: Memory) -> str:
-    """The most readable name that means this memory alone."""
+    """Return the most readable name that means this memory alone."""
     for name in (Path(memory.file).stem, memory.id, memory.ref):
         if [each.uid for each in view.linked(name, origin)] == [memory.uid]:
             return escaped(name, Link(""))
@@ -191,7 +191,7 @@ def _from(origin: Memory, file: str) -> str:
 
 
 def _tags(library: Library, buffer: Buffer, offset: int, before: str, after: str) -> Completions | None:
-    """A lone `#` that starts a line begins a heading."""
+    """Complete a `#tag` in the body. A lone `#` that starts a line begins a heading instead."""
     found = re.search(r"(?<!\S)#([\w/-]*)$", before)
     if not found or before.strip() == "#" or offset < (start := read_header(buffer.text).body_start):
         return None

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from postil.editing.backlinks import Backlinks, Origin
-from postil.editing.moves import following
+from postil.editing.file_moves import edits_for_moves
 from postil.editing.respelling import edits_for, escaped, heading_for
 from postil.library.library import Library
 from postil.library.linking import Linking
@@ -29,7 +29,7 @@ _FILE_NAME = r"\w[\w .,'()&+-]{0,119}(?<![. ])"
 
 
 class Renamer:
-    """Nothing is written: each method returns the edits, for an editor to make."""
+    """Renames one memory. Nothing is written: each method returns the edits, for an editor to make."""
 
     def __init__(self, library: Library, memory: Memory, unsaved: Mapping[str, str]) -> None:
         self._library, self._memory, self._unsaved = library, memory, unsaved
@@ -46,6 +46,7 @@ class Renamer:
         return places[0].text.strip("\"'") if places else Path(self._memory.file).stem
 
     def rename(self, called: str, new: str) -> Renaming:
+        """Rename whichever of its id, title or aliases is `called`, else its file."""
         self._require_writable()
         if self._id and Name(called).id == self._id.text:
             return self._rename_id(self._id, new.strip())
@@ -170,7 +171,9 @@ def _moved(library: Library, file: str, name: str, unsaved: Mapping[str, str]) -
     target = os.path.join(os.path.dirname(file), name)
     if os.path.lexists(target) and not os.path.samefile(target, file):
         raise Refused(f"{target} exists. Choose another name.")
-    return Renaming(following(library, {file: target}, unsaved), (file, target) if target != file else None)
+    return Renaming(
+        edits_for_moves(library, {file: target}, unsaved), (file, target) if target != file else None
+    )
 
 
 def _edits(origin: Origin, link: Link, target: str) -> list[Edit]:

@@ -14,6 +14,7 @@ from postil.model.links import Form, Link, Target, Way
 from postil.model.memory import Memory
 from postil.store.files import relative
 from postil.store.scopes import Scopes
+from postil.store.shelf import Folder
 
 Moves = Mapping[str, str]
 """The new absolute path of each file and folder that moves. A folder's files are listed too."""
@@ -39,9 +40,15 @@ def rough_names(file: str, memories: Iterable[Memory] = ()) -> set[str]:
     return set(map(rough_name, called))
 
 
+def memory_place(scopes: Scopes, file: str) -> tuple[Folder, str] | None:
+    """Return the folder that would read a file as a memory, and the file's name in it."""
+    place = scopes.folder_of(file)
+    return place if place and place[0].concerns(place[1], False) else None
+
+
 def relocated(scopes: Scopes, memories: Sequence[Memory], file: str, text: Callable[[], str]) -> list[Memory]:
     """Return the memories of a file as they would be read from `file`, where ids and titles may differ."""
-    if (place := scopes.folder_of(file)) and place[0].concerns(place[1], False):
+    if place := memory_place(scopes, file):
         return [place[0].parse(place[1], text())]
     path = relative(scopes.root, file) or file
     return [
@@ -51,7 +58,7 @@ def relocated(scopes: Scopes, memories: Sequence[Memory], file: str, text: Calla
     ]
 
 
-def after(resolver: Resolver, moves: Moves, arrived: Sequence[Memory]) -> Resolver:
+def resolver_after(resolver: Resolver, moves: Moves, arrived: Sequence[Memory]) -> Resolver:
     """Return a resolver for the files as they would lie after the moves. `arrived` are the moved memories."""
     old, new, changed = resolver.known, Directory(arrived), {*moves, *moves.values()}
 
@@ -67,6 +74,8 @@ def after(resolver: Resolver, moves: Moves, arrived: Sequence[Memory]) -> Resolv
 
 
 class _MovedFiles:
+    """The `Files` of a resolver, as they would be after some moves."""
+
     def __init__(self, files: Files, moves: Moves) -> None:
         self._files, self._moves = files, moves
         self.home, self.can_judge = files.home, files.can_judge
@@ -110,6 +119,7 @@ def respelt(was: Target, old_origin: Memory, resolver: Resolver, origin: Memory,
 def _spellings(
     was: Target, old_origin: Memory, resolver: Resolver, origin: Memory, file: str
 ) -> Iterator[str]:
+    """Yield the targets that might lead to `file`: the old one, those of its style, and then any."""
     link, old = was.link, was.places[0]
     yield link.target
     typed, memories = unquote(link.target), resolver.known.in_file(file)

@@ -1,13 +1,13 @@
 """Why is this here? The commits that really changed some lines.
 
-Blame gives the last commit to touch a line, looking past moves. That commit's diff says whether it changed more
-than the layout, and which line it replaced. Blame then goes on from there.
+A plain blame gives the last commit to touch a line. A thorough one of that commit alone says whether it only moved
+the line, and its diff whether it changed more than the layout. Blame then goes on from the line as it was before.
 """
 
 import re
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from postil.history import hunks
@@ -17,7 +17,7 @@ from postil.markdown.encoding import decode
 from postil.model.commits import SWEEP, Commit, Commits
 from postil.model.errors import Refused
 from postil.store import files
-from postil.store.blame import blame
+from postil.store.blame import Blamed, blame
 from postil.store.git import Git
 
 _MOST_STEPS = 24
@@ -51,21 +51,18 @@ def commits_at(
     if not (numbers := hunks.carried_back(committed, text, _asked(text, span))):
         return Commits(notes=("These lines are not committed yet.",) if wait else ())
     changed, notes = Counter[str](), list[str]()
-    pending, ignored, edges = deque([_Lines("HEAD", path, numbers)]), _ignored(git), git.shallow_edges()
-    for _ in range(_MOST_STEPS):
-        left = 60 if wait and not changed else deadline - time.monotonic()
-        if not pending or left <= 0:
-            break
-        try:
-            for written, parent in _blame(git, pending.popleft(), left):
-                really, earlier = _step(git, written, parent)
-                if really and written.commit not in ignored and written.commit not in edges:
-                    changed[written.commit] += really
-                pending += [earlier] if earlier else []
-        except Refused as error:
-            if time.monotonic() < deadline:
-                notes.append(_lacking(git, error))
-                break
+    unreal = _ignored(git) | git.shallow_edges()
+
+    def seconds_left() -> float:
+        return 60 if wait and not changed else deadline - time.monotonic()
+
+    try:
+        for commit, count in _changes(git, _Lines("HEAD", path, numbers), seconds_left):
+            if commit not in unreal:
+                changed[commit] += count
+    except Refused as error:
+        if seconds_left() > 0:
+            notes.append(_lacking(git, error))
     if not changed and not notes and time.monotonic() >= deadline:
         notes.append(
             "Git has not yet found the commits behind these lines. Ask with --history to wait for it."
@@ -94,17 +91,35 @@ def _ranked(commits: list[Commit], changed: Counter[str]) -> tuple[Commit, ...]:
     return tuple(sorted(kept, key=order, reverse=True))
 
 
-def _blame(git: Git, lines: _Lines, timeout: float) -> Iterator[tuple[_Lines, tuple[str, str] | None]]:
-    """Yield the lines as the commits that last touched them have them, each with its parent commit and path."""
+def _changes(git: Git, asked: _Lines, seconds_left: Callable[[], float]) -> Iterator[tuple[str, int]]:
+    """Yield commits with the number of the lines that each really changed, while there is time."""
+    pending = deque([asked])
+    for _ in range(_MOST_STEPS):
+        if not pending or seconds_left() <= 0:
+            return
+        lines = pending.popleft()
+        last = blame(git, lines.path, lines.numbers, lines.commit, seconds_left(), plain=True)
+        for touched, _ in _grouped(last):
+            if seconds_left() <= 0:
+                return
+            alone = blame(git, touched.path, touched.numbers, f"{touched.commit}^!", seconds_left())
+            for written, parent in _grouped(alone):
+                is_own = written.commit == touched.commit
+                count, earlier = _step(git, written, parent) if is_own else (0, written)
+                pending += [earlier] if earlier else []
+                if count:
+                    yield written.commit, count
+
+
+def _grouped(blamed: list[Blamed]) -> list[tuple[_Lines, tuple[str, str] | None]]:
+    """Return the lines as their commits have them, the most first, each with its parent commit and path."""
     found: dict[tuple[str, str, tuple[str, str] | None], set[int]] = {}
-    for each in blame(git, lines.path, lines.numbers, lines.commit, timeout):
+    for each in blamed:
         # A brace or a blank line is blamed on whatever commit happened to have one there.
         if hunks.tokens(each.text):
             found.setdefault((each.commit, each.path, each.parent), set()).add(each.line_then)
-    for (commit, path, parent), numbers in sorted(found.items(), key=lambda each: -len(each[1]))[
-        :_MOST_STEPS
-    ]:
-        yield _Lines(commit, path, numbers), parent
+    largest = sorted(found.items(), key=lambda each: -len(each[1]))[:_MOST_STEPS]
+    return [(_Lines(commit, path, numbers), parent) for (commit, path, parent), numbers in largest]
 
 
 def _step(git: Git, lines: _Lines, parent: tuple[str, str] | None) -> tuple[int, _Lines | None]:

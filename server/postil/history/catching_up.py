@@ -8,7 +8,7 @@ from postil.model.errors import Refused
 from postil.search import analysis
 from postil.search.snapshot import IndexDamaged
 
-_GLANCE_SECONDS = 0.6
+_BRIEF_SECONDS = 0.6
 """Finishing a batch and saving it bring that to about a second."""
 _STINT_SECONDS = 4.0
 """A long index is saved this often, so that it answers early and survives being stopped."""
@@ -35,14 +35,14 @@ class CatchingUp:
             self._advance(_STINT_SECONDS, hurried=False)
         return () if self.indexer.reach.head else ("This repository has no commits yet.",)
 
-    def glance(self) -> tuple[str, ...]:
+    def briefly(self) -> tuple[str, ...]:
         """Index for a second at most. Raises Refused."""
         indexer = self.indexer
         if indexer.is_whole():
             return ()
         if not self._library.live:
             try:
-                self._advance(_GLANCE_SECONDS, hurried=True)
+                self._advance(_BRIEF_SECONDS, hurried=True)
             except Refused as error:
                 if not isinstance(error.__context__, TimeoutError):  # Else another process is indexing.
                     raise

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from postil.model.errors import Refused
-from postil.search.commit_index import Addition, CommitIndex, Rated
-from postil.search.commit_search import key_of
+from postil.search.commit_index import Addition, CommitIndex
+from postil.search.commit_schema import Rated, key_of
 from postil.store import files
 from postil.store.cache import CacheFile
 from postil.store.git import Git

@@ -1,7 +1,7 @@
 """Commits from git: their messages cleaned, and those of bots and bare merges left out."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import islice
 
 from postil.markdown.credentials import masked
@@ -49,7 +49,11 @@ def _read(git: Git, hashes: Sequence[str], timeout: float) -> Iterator[tuple[Com
         if not git.is_partial:
             raise
         output = git.run(*log, stdin=listed, timeout=timeout)  # A partial clone may lack the trees.
-    edges = git.shallow_edges()
+    yield from parse_log(output, git.shallow_edges())
+
+
+def parse_log(output: bytes, edges: Container[str] = ()) -> Iterator[tuple[Commit, bool]]:
+    """Yield each commit, and whether it is worth indexing. Those at a shallow clone's `edges` get no files."""
     fields = iter(output.decode(errors="replace").split("\0")[1:])
     # An empty field ends each commit's files.
     while len(head := list(islice(fields, len(_FIELDS)))) == len(_FIELDS):
@@ -81,7 +85,7 @@ def _commit(head: list[str], paths: list[str]) -> tuple[Commit, bool]:
         title.strip(),
         body.strip("\n").rstrip(),
         masked(author[:100]) if len(author) > 20 else author,
-        min(int(seconds), _LAST_TIME) if seconds.isdigit() else 0,
+        min(int(seconds[:20]), _LAST_TIME) if seconds.isdecimal() else 0,
         tuple(code[:SWEEP]),
         len(code),
         reverted[1].lower() if reverted and is_whole else None,

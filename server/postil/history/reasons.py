@@ -6,7 +6,7 @@ from postil.model.commits import SWEEP, Commit
 
 _REFERENCES = (
     r"(?im)^\W{0,3}(?:closes?d?|fixe?s?d?|resolves?|refs?|bug|see(?: also)?|url|link|follow-?up|cve|issue|pr"
-    r"|this reverts|related|regression (?:from|since))\b[^\n]{0,25}(?:#\d|://|\b[0-9a-f]{7}|:$).*$|\w+://\S+"
+    r"|this reverts|related|regression (?:from|since))\b[^\n]{0,25}(?:#\d|://|\b[0-9a-f]{7}|:$).*$|\b\w+://\S+"
 )
 _QUOTED = r"(?ms)^```.*?^```|^(?: {4}|\t|>)[^\n]*"
 _WORDS = r"[a-z']+"
@@ -23,6 +23,12 @@ _FAULTS = frozenset(
     """bug regression race deadlock crash crashes panic panics hang hangs leak leaks overflow corrupt corruption
     corrupted vulnerability attacker infinite forever broke breaks broken fail fails failed failure wrong""".split()
 )
+_CONSTRAINTS = frozenset(
+    """workaround deliberately intentionally purposely unfortunately apparently subtle turns quirk contrary despite
+    must cannot can't requires guarantee guaranteed invariant assumed assumption rfc spec specification standard
+    documented undocumented compatibility""".split()
+)
+"""These tell of a rule that will hold for the next change too. A mere slip, once mended, teaches little."""
 _FIX = r"(?i)\b(?:fix\w*|revert|avoid|prevent|don't|do not|never|work ?around|restore|reject|stop)\b"
 _PURPOSE = r"(?i)\b(?:because|since|so that|due to|to (?:avoid|prevent|bypass|allow|fix|stop|support|work))\b"
 _CHORE = (
@@ -83,19 +89,9 @@ def merit(commit: Commit) -> float:
     length = min(1, 0.5 + len(words) / 80, (200 / len(words)) ** 0.7)
     focus = min(1, (2 / product) ** 0.5) if product else 0.3
     focus *= 0.7 if all(re.search(_BUILD, each) for each in commit.files if is_product(each)) else 1
-    kind = (
-        1.0
-        if commit.reverts or re.search(_FIX, commit.title)
-        else 0.85
-        if _FAULTS.intersection(words)
-        else 0.65
-    )
-    is_list = len(re.findall(r"(?m)^ ?[-*] ", commit.body)) > 3
-    return float(
-        why
-        * length
-        * focus
-        * kind
-        * (0.4 if re.search(_CHORE, commit.title) else 1)
-        * (0.6 if is_list else 1)
-    )
+    is_fix = commit.reverts or re.search(_FIX, commit.title)
+    kind = 1.0 if is_fix else 0.85 if _FAULTS.intersection(words) else 0.65
+    lasting = 0.7 + 0.15 * min(len(_CONSTRAINTS.intersection(words)), 2)
+    chore = 0.4 if re.search(_CHORE, commit.title) else 1
+    listing = 0.6 if len(re.findall(r"(?m)^ ?[-*] ", commit.body)) > 3 else 1
+    return float(why * length * focus * kind * lasting * chore * listing)

@@ -35,12 +35,16 @@ class Standing(NamedTuple):
     share: float | None
     """Of the telling lines that the commit added. None if it added none, or the clone cannot tell."""
     places: list[Place]
+    lacks_diff: bool = False
+    """A partial clone does not have the files as the commit had them."""
 
 
 def standing(git: Git, code: Code, commits: Sequence[Commit]) -> list[Standing]:
     """Look for each commit's lines in the files as they are now. Tests and docs count only where it changed no more."""
     paths = [[*filter(is_product, each.files)] or [*each.files] for each in commits]
     added = _added(git, commits, {path for each in paths for path in each})
+    if added is None:
+        return [Standing(None, [], lacks_diff=True)] * len(commits)
     return [
         _standing(code, {path: added.get((commit.hash, path), []) for path in own})
         for commit, own in zip(commits, paths, strict=True)
@@ -82,16 +86,20 @@ def _bearing(line: str, commit: Commit) -> int:
     return sum(word in said for word in set(re.findall(r"\w{4,}", line.lower())))
 
 
-def _added(git: Git, commits: Sequence[Commit], paths: set[str]) -> dict[tuple[str, str], list[list[str]]]:
-    """Return the lines that each commit added to each file, hunk by hunk."""
+def _added(
+    git: Git, commits: Sequence[Commit], paths: set[str]
+) -> dict[tuple[str, str], list[list[str]]] | None:
+    """Return the lines that each commit added to each file, hunk by hunk, or None if the clone lacks them."""
     options = ("--stdin", "-r", "--root", "--no-renames", "--no-prefix", *hunks.DIFF_OPTIONS, "-w")
     listed = "".join(f"{each.hash}\n" for each in commits).encode()
+    if not paths:
+        return None if git.is_partial else {}
     try:
-        output = git.run("diff-tree", *options, "--", *pathspec(paths), stdin=listed) if paths else b""
+        output = git.run("diff-tree", *options, "--", *pathspec(paths), stdin=listed)
     except Refused:
         if not git.is_partial:
             raise
-        return {}
+        return None
     added, commit = {}, ""
     for part in re.split(r"(?m)^(?=diff --git |[0-9a-f]{40,64}$)", output.decode(errors="replace")):
         if not part.startswith("diff"):

@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from postil.hooks import events
@@ -23,12 +24,15 @@ _OPENING = (
 _CLOSING = "\n</postil-memories>"
 
 
-def main(agent: str, folder: str | None = None) -> NoReturn:
-    """Answer the event on standard input, and end the process with status 0."""
+def main(agent: str, folder: str | None = None, prepare: Callable[[], None] = lambda: None) -> NoReturn:
+    """Answer the event on standard input, and end the process with status 0.
+
+    `prepare` is called only if the event needs the workspace, before that is imported.
+    """
     limit = threading.Timer(_MOST_SECONDS, _end, (agent, f"it gave up after {_MOST_SECONDS} s"))
     limit.start()
     try:
-        if reply := _reply(agent, folder):
+        if reply := _reply(agent, folder, prepare):
             print(json.dumps(reply), flush=True)
     except Exception as error:
         _end(agent, str(error) if type(error) is ValueError else repr(error))
@@ -45,7 +49,7 @@ def _end(agent: str, fault: str | None = None) -> NoReturn:
         os._exit(0)
 
 
-def _reply(name: str, folder: str | None) -> dict[str, Any] | None:
+def _reply(name: str, folder: str | None, prepare: Callable[[], None]) -> dict[str, Any] | None:
     event = events.read_event()
     if (agent := AGENTS.get(name)) is None:
         raise ValueError("this agent is not known")
@@ -53,6 +57,7 @@ def _reply(name: str, folder: str | None) -> dict[str, Any] | None:
     call = call._replace(output=_if_it_states_an_error(call.output))
     if not any(call):
         return None
+    prepare()
     from postil.workspace import Workspace
 
     with Workspace.for_agent(folder or events.folder_of(event), name) as workspace:

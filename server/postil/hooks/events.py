@@ -4,13 +4,15 @@ import json
 import os
 import select
 import sys
+from collections import ChainMap
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from postil.hooks.agents import Action, Agent, Event
-from postil.hooks.patches import edits_in
+from postil.hooks.patches import edits_in, sides_of
 from postil.hooks.shell_commands import call_of
-from postil.model.tool_call import LAST_LINE, Edit, Read, ToolCall
+from postil.model.tool_call import LAST_LINE, MOST_TOUCHES, Edit, Read, ToolCall
 
 MOST_BYTES = 16 * 1024 * 1024
 _PATIENCE_SECONDS = 2
@@ -70,39 +72,41 @@ def tool_call(agent: Agent, event: Event) -> ToolCall:
         return ToolCall()
     if action is Action.READ:
         return ToolCall(reads=(_read(_file(arguments, folder), arguments, result),))
-    return ToolCall(edits=tuple(_edits(arguments, result, folder)))
+    return ToolCall(edits=tuple(islice(_edits(arguments, result, folder), MOST_TOUCHES)))
 
 
 def _read(file: str, arguments: Event, result: Event) -> Read:
     """Prefer the lines that the tool says it gave: a long file is cut short."""
     given = _object(result.get("file")) or {}
-    view = dict(enumerate(_list(arguments, "view_range")))
-    first = _number(given, "startLine") or _number(
-        {**arguments, **view}, "offset", "start_line", "startLine", 0
-    )
-    first, count = first or 1, _number(given, "numLines") or _number(arguments, "limit")
-    last = first + count - 1 if count else _number({**arguments, **view}, "end_line", "endLine", 1)
+    asked = {
+        **arguments,
+        **dict(zip(("start_line", "end_line"), _list(arguments, "view_range"), strict=False)),
+    }
+    first = _number(given, "startLine") or _number(asked, "offset", "start_line", "startLine") or 1
+    count = _number(given, "numLines") or _number(asked, "limit")
+    last = first + count - 1 if count else _number(asked, "end_line", "endLine")
     return Read(file, first, last or LAST_LINE)
 
 
-def _edits(arguments: Event, result: Event, folder: str) -> Iterator[Edit]:
+def _edits(arguments: dict[str, Any], result: Event, folder: str) -> Iterator[Edit]:
     if patch := _text(arguments, *_PATCH):
         yield from edits_in(patch, folder)
     elif hunks := _list(result, "structuredPatch"):
         for hunk in filter(None, map(_object, hunks)):
-            rows = [*map(str, _list(hunk, "lines"))]
-            old, new = ("\n".join(row[1:] for row in rows if row[:1] in (" ", mark)) for mark in "-+")
+            old, new = sides_of([*map(str, _list(hunk, "lines"))])
             yield Edit(_file(arguments, folder), old, new, _number(hunk, "newStart"))
     else:
         for each in _list(arguments, "edits") or _list(arguments, "replacements") or [arguments]:
-            change = {**arguments, **(_object(each) or {})}
+            change = ChainMap(_object(each) or {}, arguments)
             yield Edit(_file(change, folder), _text(change, *_OLD), _text(change, *_NEW))
 
 
 def _printed(event: Event) -> Iterator[str]:
     for result in map(event.get, _RESULT):
         parts = _object(result) or {}
-        yield from [_text(parts, key) for key in _OUTPUT if key in parts] or [_text({0: result}, 0)]
+        yield from [_text(parts, key) for key in _OUTPUT if key in parts] or [
+            result if isinstance(result, str) else ""
+        ]
 
 
 def _file(arguments: Event, folder: str) -> str:
@@ -120,11 +124,11 @@ def _object(value: Any) -> dict[Any, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _text(pairs: Any, *keys: object) -> str:
+def _text(pairs: Event, *keys: str) -> str:
     return next((each for each in map(pairs.get, keys) if isinstance(each, str)), "")
 
 
-def _number(pairs: Any, *keys: object) -> int | None:
+def _number(pairs: Event, *keys: str) -> int | None:
     return next((each for each in map(pairs.get, keys) if type(each) is int and each > 0), None)
 
 

@@ -4,21 +4,24 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import islice
 
 from postil.hooks.patches import edits_in
-from postil.model.tool_call import LAST_LINE, Edit, Read, ToolCall
+from postil.model.tool_call import LAST_LINE, MOST_TOUCHES, Edit, Read, ToolCall
 
 _READERS = frozenset("cat bat batcat nl less more head tail sed awk get-content gc".split())
 _QUIET = _READERS | frozenset("cd pwd echo printf ls wc rg grep find tree sort cut true".split())
 """What these print is the text of files, in which an error is only quoted."""
 _QUIET_GIT = ("diff", "show", "log", "grep", "blame", "status")
-_HEREDOC = r"""(?ms)<<-? ?\\?["']?(\w{1,40})["']?([^\n]*)\n.*?(?:^\t*\1$|\Z)"""
+_HEREDOC = r"""(?ms)<<-? ?\\?["']?(\w{1,40})["']?([^\n]*+)(?:(\n).*?(?:^\t*\1$|\Z))?"""
+"""A here-document, if lines follow. It matches without them too, so that no line is searched twice."""
 _LONGEST = 10_000
 """Characters of a command that are looked at, its here-documents aside."""
 _Lines = list[tuple[int, int]]
 
 
 def call_of(command: str, folder: str, output: str) -> ToolCall:
+    """Return the files that a command read and edited, and its output unless that only quotes files."""
     reads: list[Read] = []
     edits = list(edits_in(command, folder)) if re.search(r"apply_patch|git apply|patch -p", command) else []
     is_quiet = True
@@ -35,14 +38,16 @@ def call_of(command: str, folder: str, output: str) -> ToolCall:
         if name in _READERS and not written and all(words[0] in _READERS for words in pipeline[1:]):
             lines = next((each for each in map(_lines, pipeline) if each is not None), [(1, LAST_LINE)])
             named = (os.path.join(folder, each) for each in arguments if not each.startswith("-"))
-            reads += (Read(file, *span) for file in named if os.path.isfile(file) for span in lines)
+            found = (Read(file, *span) for file in named if os.path.isfile(file) for span in lines)
+            reads += islice(found, MOST_TOUCHES)
     is_log = any(each.file.endswith((".log", ".out")) for each in reads)
     return ToolCall(tuple(reads), tuple(edits), "" if is_quiet and not is_log else output)
 
 
 def _pipelines(command: str) -> Iterator[list[list[str]]]:
     """Yield each pipeline as its commands' words. A command that cannot be split counts as one word."""
-    script = re.sub(_HEREDOC, r"\2", command)[:_LONGEST].replace("\\\n", " ")
+    script = re.sub(_HEREDOC, lambda found: found[2] if found[3] else found[0], command)
+    script = script[:_LONGEST].replace("\\\n", " ").replace("\0", "")
     lexer = shlex.shlex(script, posix=True, punctuation_chars="();<>|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     try:

@@ -17,6 +17,7 @@ _log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
 _RETRY_SECONDS = 5
+_FLOOD_PAUSES = (0.2,) * 25
 
 
 class Background:
@@ -76,6 +77,9 @@ class Background:
 
     def _index(self, changes: set[Change] | None) -> float | None:
         library, scopes = self._library, self._library.scopes
+        if changes and self._files.is_flood(changes):
+            self._wait_for_calm()
+            changes = None
         before, started = library.latest(), time.monotonic()
         library.arrange()
         settings = [scopes.home.config_file, *scopes.teams().watched]
@@ -95,7 +99,8 @@ class Background:
             if wanted == [each for index in library.indexes for each in index.shelf.watched()]:
                 break
             changes = set()
-        if library.latest() is not before or not self.ready.is_set():
+        was_flooded, library.flooded = library.flooded, False
+        if was_flooded or library.latest() is not before or not self.ready.is_set():
             self._code.wake()
             self._notify()
         if scopes.user_config.semantic:
@@ -106,6 +111,20 @@ class Background:
             f"Files cannot be watched ({self._files.polling}), so Postil polls them, which is slower."
         )
         return max(_POLL_SECONDS, 5 * (time.monotonic() - started) if self.ready.is_set() else 0)
+
+    def _wait_for_calm(self) -> None:
+        """Stop watching until two scans agree. The threads that pass a flood of events on would slow each keystroke."""
+        self._library.flooded = True
+        self._files.follow([])
+        last = None
+        for pause in _FLOOD_PAUSES:
+            if self._stopped.wait(pause):
+                break
+            seen = [index.shelf.scan().stamps for index in self._library.indexes]
+            if seen == last:
+                break
+            last = seen
+        self._files.wait(0)  # The scan that follows covers these.
 
     def _embed(self) -> None:
         def go_on() -> bool:

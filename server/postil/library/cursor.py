@@ -7,7 +7,8 @@ from postil.anchors import common_names, places, uses
 from postil.anchors.code import Code
 from postil.anchors.declarations import READERS
 from postil.anchors.imports import imports_of
-from postil.anchors.lookup import Target, is_header
+from postil.anchors.languages import is_header
+from postil.anchors.lookup import Target
 from postil.anchors.source import Source
 from postil.markdown import links, prose
 from postil.model.anchor import Anchor

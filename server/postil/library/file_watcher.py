@@ -32,9 +32,12 @@ _EVENTS: list[type[events.FileSystemEvent]] = [
 _QUIET_SECONDS = 0.008
 """Saving a file takes several events; this long without one ends the burst."""
 _LONGEST_BURST = 0.12
+_LARGE_BURST, _FLOOD_SECONDS = 30, 0.05
+"""A flood brings so many files in one burst, and as many again within this time."""
 _SHALLOW_WATCH_DROPS_FOLDERS = sys.platform == "darwin"
 """There watchdog hides a new subfolder from a watch that is not recursive. FSEvents itself always is."""
 _REMOVED_FOLDER_SEEMS_A_FILE = sys.platform == "win32"
+_HAS_INOTIFY = sys.platform == "linux"
 
 if sys.platform == "linux":
     from watchdog.observers.inotify_move_event_grouper import InotifyMoveEventGrouper
@@ -52,7 +55,7 @@ class Watcher:
         self._matters = matters
         self._observer = Observer()
         self._watches: dict[tuple[Path, bool], tuple[int | None, ObservedWatch, _Relay]] = {}
-        self._folders = FolderWatches(self.report) if sys.platform == "linux" else None
+        self._folders = FolderWatches(self.report) if _HAS_INOTIFY else None
         self._scheduling, self._stopped = threading.Lock(), False
         self._on_the_way: set[str] = set()
         self._changes: set[Change] = set()
@@ -67,24 +70,31 @@ class Watcher:
     def follow(self, wanted: Iterable[tuple[Path, bool]], shallow: Iterable[Path] = ()) -> bool:
         """Watch paths, each with whether its subfolders count, and more folders alone. True if one is new."""
         with self._scheduling:
-            return not self._stopped and self._follow(list(wanted), list(shallow))
+            return not self._stopped and self._follow(list(wanted), list(shallow), set())
 
-    def follow_code(self, wanted: list[tuple[Path, bool]], root: Path, folders: set[Path]) -> None:
-        """Follow `wanted`, and any number of folders of `root` at no cost in threads.
+    def follow_code(
+        self,
+        wanted: list[tuple[Path, bool]],
+        root: Path,
+        folders: set[Path],
+        small: Iterable[tuple[Path, bool]] = (),
+    ) -> None:
+        """Follow `wanted`, and at no cost in threads any number of folders of `root`, and `small` trees anywhere.
 
         Only Linux needs a watch for each folder. Elsewhere a recursive watch costs no more than a shallow one.
         """
         if not self._folders:
-            self.follow([*wanted, (root, True)] if folders else wanted)
+            self.follow([*wanted, *small, (root, True)] if folders else [*wanted, *small])
             return
-        self.follow(wanted)
+        for top, deep in small:
+            below = [Path(each) for each, _, _ in os.walk(top)] if deep else []
+            folders = folders | {top.parent, top, *below}
         with self._scheduling:
-            try:
-                self._folders.follow(set() if self._stopped or self.polling else set(map(str, folders)))
-            except OSError as error:
-                self.polling = error.strerror or str(error)
+            if not self._stopped:
+                self._follow(wanted, [], folders)
 
-    def _follow(self, wanted: list[tuple[Path, bool]], shallow: list[Path]) -> bool:
+    def _follow(self, wanted: list[tuple[Path, bool]], shallow: list[Path], more: set[Path]) -> bool:
+        """Watch these and no others. `more` are folders whose parents are among them, and need Linux."""
         targets = {(path, deep and path.is_dir()) for path, deep in wanted if os.path.exists(path)}
         # A watch dies silently with its folder, and only the folder above sees it come back.
         for folder in (*shallow, *(path.parent for path, _ in wanted)):
@@ -93,6 +103,18 @@ class Watcher:
             )
         paths = {*shallow, *(path for path, _ in wanted)}
         self._on_the_way = {str(each) for path in paths for each in (path, *path.parents)}
+        added = False
+        if self._folders:
+            flat = set(filter(os.path.isdir, {path for path, deep in targets if not deep} | more))
+            targets -= {(path, False) for path in flat}
+            try:
+                added = self._folders.follow(set() if self.polling else set(map(str, flat)))
+            except OSError as error:
+                self.polling = error.strerror or str(error)
+        return self._schedule(targets) or added
+
+    def _schedule(self, targets: set[tuple[Path, bool]]) -> bool:
+        """Have watchdog's observer watch just these, at a thread each, and say whether one is new."""
         with self._signal:
             dead, self._dead = self._dead, set()
         for target, (inode, watch, relay) in list(self._watches.items()):
@@ -130,6 +152,13 @@ class Watcher:
                 pass
             changes, self._changes, self._woken = self._changes, set(), False
         return changes
+
+    def is_flood(self, burst: set[Change]) -> bool:
+        """Say whether a burst that `wait` gave is large and goes on, as in a checkout of thousands of files."""
+        if len(burst) < _LARGE_BURST:
+            return False
+        with self._signal:
+            return self._signal.wait_for(lambda: len(self._changes) >= _LARGE_BURST, _FLOOD_SECONDS)
 
     def wake(self) -> None:
         with self._signal:

@@ -1,6 +1,5 @@
 """Watches on any number of folders, on Linux. watchdog's observer would start a thread for each."""
 
-import contextlib
 import os
 from collections.abc import Callable
 
@@ -30,14 +29,20 @@ class FolderWatches:
         self._report = report
         self._watches: dict[str, _Watch] = {}
 
-    def follow(self, folders: set[str]) -> None:
-        """Watch just these folders, without their subfolders. Raises OSError."""
+    def follow(self, folders: set[str]) -> bool:
+        """Watch just these folders, without their subfolders, and say whether a watch is new. Raises OSError."""
         for folder, watch in list(self._watches.items()):
             if folder not in folders or watch.is_dead or watch.inode != files.inode(folder):
                 self._watches.pop(folder).close()
+        kept = len(self._watches)
         for folder in folders - self._watches.keys():
-            with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            try:
                 self._watches[folder] = _Watch(folder, self._report)
+            except (FileNotFoundError, NotADirectoryError):
+                self._report(folder, True, True)  # It went just now, so another must be watched in its place.
+            except PermissionError:
+                continue
+        return len(self._watches) > kept
 
 
 class _Watch:

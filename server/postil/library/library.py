@@ -64,6 +64,8 @@ class Library:
         self.ledger = Ledger(scopes)
         self.live = False
         """Whether a watcher keeps it current, so that a question need not look at the disk."""
+        self.flooded = False
+        """Whether so many files are changing that the watcher waits for the end."""
         self.on_change: Callable[[], None] = lambda: None
         self.notes: tuple[str, ...] = ()
         self._old_copies: tuple[tuple[Path, str], ...] = ()
@@ -86,11 +88,11 @@ class Library:
         if self.common:
             return self.common.code
         if self.root and (ceiling := self.caller.ceiling(Scope.PROJECT)) is not Sensitivity.SECRET:
-            from postil.anchors.veiled import Veiled
+            from postil.anchors.governed import GovernedCheckout
             from postil.library.hidden import hidden_paths
 
             hidden = Memo[frozenset[str]]()
-            checkout = Veiled(
+            checkout = GovernedCheckout(
                 self.root, lambda: hidden.get(view := self.latest(), lambda: hidden_paths(view))
             )
             return Code(self.root, self.scopes.cache / ceiling, checkout)
@@ -114,7 +116,9 @@ class Library:
 
     @property
     def indexing(self) -> bool:
-        return not self._indexes or any(index.busy or not index.whole for index in self.indexes)
+        return (
+            self.flooded or not self._indexes or any(index.busy or not index.whole for index in self.indexes)
+        )
 
     def shelves(self) -> list[Shelf]:
         """Return the shelves that the config names now. Reading them directly needs no index, and hides nothing."""

@@ -10,7 +10,6 @@ from postil.library.link_files import LinkFiles
 from postil.library.links import Known, Resolver
 from postil.library.view import View
 from postil.markdown import names, sections
-from postil.model.anchor import Anchor, Drift
 from postil.model.file_paths import is_markdown
 from postil.model.links import Link, Target
 from postil.model.memory import Memory
@@ -19,12 +18,14 @@ from postil.store.files import relative
 
 
 class Linking:
+    """Makes the resolvers that follow links among a library's memories and files."""
+
     def __init__(self, library: Library) -> None:
         self._library = library
         self._live_files = LinkFiles(library.scopes, lambda: library.code, live=True)
 
     def files(self, *, fresh: bool = False) -> LinkFiles:
-        """A server keeps its listings for a moment, unless they must be `fresh`."""
+        """Return the files that links may lead to. A server keeps its listings for a moment, unless they must be `fresh`."""
         library = self._library
         is_kept = library.live and not fresh
         return self._live_files if is_kept else LinkFiles(library.scopes, lambda: library.code)
@@ -53,6 +54,8 @@ class Linking:
 
 
 def known_in(view: View) -> Known:
+    """Return the ways to look up a view's memories in its index."""
+
     def in_file(file: str) -> list[Memory]:
         found = view.select(Facet.PATH, {file, relative(view.root, file) or file})
         return [each for each in found if each.file == file]
@@ -88,13 +91,11 @@ def lines_of(target: Target, files: LinkFiles) -> tuple[int, int] | None:
             return top + section.row, top + section.row
         is_title = memory and names.letters(heading) == names.letters(memory.title)
         return (1, 1) if is_title or (not memory and not body) else None
-    path = files.in_workspace(file)
-    if (
-        path
-        and re.fullmatch(r"[\w$.:]+", heading)
-        and (source := files.code.source(path))
-        and source.language
-    ):
-        found = files.code.judge(Anchor(f"{path}#{heading}"))
-        return None if found.drift is Drift.MISSING else found.lines or (1, 1)
+    path = files.in_workspace(file) if re.fullmatch(r"[\w$.:]+", heading) else None
+    if path and (source := files.code.source(path)) and source.language:
+        from postil.anchors.places import extent
+
+        if len(named := source.meanings(heading)) == 1:
+            return extent(source, named[0])
+        return None if source.parses else (1, 1)
     return None if passage else (1, 1)

@@ -37,7 +37,7 @@ class Files(Protocol):
 
 
 class Resolver:
-    """A Markdown link is first a path, as on GitHub, and a wiki link first a name, as in Obsidian."""
+    """Follows links. A Markdown link is first a path, as on GitHub, and a wiki link first a name, as in Obsidian."""
 
     def __init__(self, root: str | os.PathLike[str] | None, known: Known, files: Files) -> None:
         self.root, self.known, self.files = os.fspath(root) if root else "", known, files
@@ -111,11 +111,11 @@ class Resolver:
         return Target(link, way, tuple(found)) if found else None
 
     def _by_slug(self, link: Link, origin: Memory) -> Target | None:
-        """GitHub's wikis and Foam keep `[[Warm the cache]]` in `warm-the-cache.md`."""
+        """Find `[[Warm the cache]]` in `warm-the-cache.md`, where GitHub's wikis and Foam keep it."""
         return self._by_name(link, origin, "-".join(link.target.split())) if " " in link.target else None
 
     def _by_second_half(self, link: Link, origin: Memory) -> Target | None:
-        """GitHub's wikis and Dendron put the label first: `[[Warm it up|cache-warmup]]`."""
+        """Follow `[[Warm it up|cache-warmup]]`, as GitHub's wikis and Dendron put the label first."""
         if not (swapped := _swapped(link)):
             return None
         # In `[[gone|deploy]]`, the second half is more likely a label that happens to be a file's name.
@@ -152,7 +152,7 @@ class Resolver:
         return dict.fromkeys(filter(None, bases))
 
     def _by_file_name(self, link: Link, origin: Memory) -> Target | None:
-        """An attachment may lie anywhere in the vault, and what a wiki link names anywhere in the workspace."""
+        """Find a file by its name: anywhere in the scope's folder, and for a wiki link anywhere in the workspace."""
         home, ending = self.files.home(origin), "/" + names.folded_path(_unescaped(link)).lstrip("/")
         is_wide = self.root and (link.form is Form.WIKI or link.target[0] == "/")
         for folder in dict.fromkeys((home, self.root) if is_wide else (home,)):
@@ -169,7 +169,7 @@ class Resolver:
         return None
 
     def _can_judge(self, link: Link, origin: Memory) -> bool:
-        """A template's placeholder, a website's route and a path out of the workspace may all be right."""
+        """Say whether a link to nothing is dead. A placeholder, a website's route or a path outside may be right."""
         if re.search(_PLACEHOLDER, target := unquote(link.target)):
             return False
         if target[0] == "/":

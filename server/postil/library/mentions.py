@@ -7,9 +7,6 @@ from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from postil.anchors import common_names
-from postil.anchors.source import Source
-from postil.anchors.symbols import Definition
 from postil.library.library import Library
 from postil.library.view import View
 from postil.markdown.mentions import Mention, mentions, paragraph
@@ -19,6 +16,7 @@ from postil.search.schema import Facet, last_name
 from postil.store.files import relative
 
 if TYPE_CHECKING:
+    from postil.anchors.source import Source
     from postil.library.cursor import WordAtCursor
 
 WORDS_A_LINE = 40
@@ -60,9 +58,9 @@ def readings(mention: Mention, origin: str | None) -> list[str]:
 
 def may_name_symbol(name: str) -> bool:
     """Say whether a name in backticks is telling enough: `TokenStore` and `Store.close` are, `close` is not."""
-    return "." in name.removeprefix("self.").removeprefix("this.") or common_names.is_distinctive(
-        last_name(name)
-    )
+    from postil.anchors.common_names import is_distinctive
+
+    return "." in name.removeprefix("self.").removeprefix("this.") or is_distinctive(last_name(name))
 
 
 def stands_for(name: str, path: str, symbol: str) -> bool:
@@ -74,6 +72,8 @@ def stands_for(name: str, path: str, symbol: str) -> bool:
 
 
 class Mentions:
+    """Finds the memories that name some code without being anchored to it."""
+
     def __init__(self, library: Library) -> None:
         self._library, self._code = library, library.code
 
@@ -88,7 +88,8 @@ class Mentions:
         source = self._code.source(path)
         if source and source.language and source.language.is_data:
             source = None  # The keys of a config file are everyone's words.
-        symbols = {each.name for each in self._symbols(source, line)} if source else set()
+        defined = (source.around(line) if line else source.definitions(local=False)) if source else ()
+        symbols = {each.name for each in defined}
         words = {word.text: word for word in self._words(source, line)} if source and line else {}
         file_name = posixpath.basename(path)
         naming = view.select(Facet.CODE_NAME, {file_name, *map(last_name, symbols), *words})
@@ -97,7 +98,8 @@ class Mentions:
 
         @cache
         def is_symbol_here(name: str) -> bool:
-            here = [each for each in symbols if stands_for(name, path, each)]
+            called = source.called(last_name(name), local=bool(line)) if source else ()
+            here = [each for each in called if each in symbols and stands_for(name, path, each)]
             return bool(source and here and may_name_symbol(name) and self._is_unique(name, source))
 
         def nearness(mention: Mention, memory: Memory) -> int | None:
@@ -122,20 +124,17 @@ class Mentions:
                 ranked.append(((rank, -memory.impact), Mentioning(memory, said)))
         return [each for _, each in sorted(ranked, key=lambda each: each[0])]
 
-    @staticmethod
-    def _symbols(source: Source, line: int | None) -> Iterable[Definition]:
-        return source.around(line) if line else source.definitions(local=False)
-
-    def _words(self, source: Source, line: int) -> "Iterable[WordAtCursor]":
+    def _words(self, source: "Source", line: int) -> "Iterable[WordAtCursor]":
         from postil.library.cursor import WordAtCursor
 
         row = source.lines[line - 1] if line <= len(source.lines) else ""
         starts = (word.start() for word in islice(re.finditer(r"[\w$]+", row), WORDS_A_LINE))
         return filter(None, (WordAtCursor.at(self._code, source, line, start) for start in starts))
 
-    def _is_unique(self, name: str, source: Source) -> bool:
+    def _is_unique(self, name: str, source: "Source") -> bool:
         """Say whether only one symbol fits a name. A C header declares what one other file defines."""
-        from postil.anchors.lookup import is_constructor, is_header
+        from postil.anchors.languages import is_header
+        from postil.anchors.symbols import is_constructor
 
         found = {
             (path, symbol)

@@ -14,13 +14,17 @@ from postil.sources.formats import ADR, record_name, record_number, series
 
 
 def keys_of(memory: Memory) -> set[str]:
-    """To index memories by. One that a name means shares a key with `Name.keys`."""
+    """Return the keys to file a memory under. If a name means it, one of them is among `Name.keys`."""
     keys = {memory.id, names.file_name(memory.path)}
     return keys | _record_keys(memory.path) if memory.source == ADR.name else keys
 
 
 def _record_keys(path: str) -> set[str]:
     return {record_name(path), record_number(path) or ""} - {""}
+
+
+def _last_two(path: str) -> str:
+    return "/".join(path.split("/")[-2:])
 
 
 def nearest_first(origin: Memory, named: Iterable[Memory]) -> list[Memory]:
@@ -41,6 +45,8 @@ def is_twin(mine: Memory, theirs: Memory) -> bool:
 
 
 class Name:
+    """The text by which a person, a field or a link calls a memory."""
+
     def __init__(self, text: str, root: Path | str | None = None) -> None:
         self.text = text
         bare = text.strip().removeprefix("[[").removesuffix("]]")
@@ -57,6 +63,12 @@ class Name:
     @property
     def keys(self) -> set[str]:
         return {self.id, *self.file_names} | _record_keys(self.id)
+
+    @property
+    def folder_and_file(self) -> str | None:
+        """Its last two parts, if it can mean a path only by ending in them, as `deploy/index` can."""
+        is_plain = "/" in self._ending[1:] and "/." not in f"/{self.id}" and not is_markdown(self.id)
+        return _last_two(self._ending) if is_plain else None
 
     def among(self, memories: Iterable[Memory]) -> list[Memory]:
         """Return the memories of this name: by id if any, else by whole path, else by the end of the path."""
@@ -102,7 +114,7 @@ class Name:
         return nearest_first(origin, named)
 
     def _record(self, origin: Memory, memories: list[Memory]) -> list[Memory]:
-        """How decision records name each other: by name, else by number. Each folder may count from one."""
+        """Return the decision record that another means: by name, else by number. Each folder may count from one."""
         name, number = record_name(self.id), record_number(self.id)
         records = [each for each in memories if each.source == ADR.name and each.uid != origin.uid]
         folder = series(self.id if "/" in self.id else origin.path)
@@ -139,14 +151,33 @@ class Directory:
     def __init__(self, memories: Iterable[Memory]) -> None:
         self.by_key: dict[str, list[Memory]] = {}
         self._by_file: dict[str, list[Memory]] = {}
+        self._by_id: dict[str, list[Memory]] = {}
         for memory in memories:
             self._by_file.setdefault(memory.file, []).append(memory)
+            self._by_id.setdefault(memory.id, []).append(memory)
             for key in keys_of(memory):
                 self.by_key.setdefault(key, []).append(memory)
 
     def candidates(self, name: Name) -> list[Memory]:
         """Return every memory that the name might mean."""
-        return [*dict.fromkeys(each for key in name.keys for each in self.by_key.get(key, ()))]
+        if not name.folder_and_file:
+            return [*dict.fromkeys(each for key in name.keys for each in self.by_key.get(key, ()))]
+        # A thousand folders may each have an `index.md`.
+        records = self._by_folder_and_file.get("", [])
+        ending = self._by_folder_and_file.get(name.folder_and_file, [])
+        return [*dict.fromkeys((*self.with_id(name.id), *ending, *records))]
+
+    @cached_property
+    def _by_folder_and_file(self) -> dict[str, list[Memory]]:
+        """Memories by the last two parts of their paths. Decision records, which go by number too, are under ""."""
+        found: dict[str, list[Memory]] = {}
+        for memory in (each for memories in self._by_file.values() for each in memories):
+            key = "" if memory.source == ADR.name else _last_two(names.folded_path(memory.path))
+            found.setdefault(key, []).append(memory)
+        return found
+
+    def with_id(self, id: str) -> list[Memory]:
+        return self._by_id.get(id, [])
 
     def in_file(self, file: str) -> list[Memory]:
         return self._by_file.get(file, [])

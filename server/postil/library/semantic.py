@@ -128,11 +128,8 @@ class Semantic:
                 batch = contents[done : done + _BATCH]
                 # Another process may have done these meanwhile.
                 memories = finder.select(conditions.among(pending[each] for each in vectors.load(batch)))
-                vectors.add(
-                    dict(
-                        zip(map(content_of, memories), pool.map(embedder.embed_memory, memories), strict=True)
-                    )
-                )
+                embedded = pool.map(embedder.embed_memory, memories)
+                vectors.add(dict(zip(map(content_of, memories), embedded, strict=True)))
                 done += len(batch)
                 if progress:
                     progress(done, len(contents))

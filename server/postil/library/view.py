@@ -109,6 +109,7 @@ class View:
         )
 
     def _in_git(self, memory: Memory) -> tuple[GitFactsCache, str] | None:
+        """Return the repository that may hold a memory's file, and the file's path there."""
         for git_facts in self._git_facts if memory.scope.reach else ():
             if (path := git_facts.path_of(memory.file)) is not None:
                 return git_facts, path.replace(f"/{ASIDE}/", "/")

@@ -105,10 +105,9 @@ def _about_memories(document: Document, lines: range, asked: bool) -> Iterator[t
                 yield _action(offer(f"Review {title}", "postil.client.review", target), diagnostic)
             yield _action(offer(f"Open {title}", "postil.open", target), diagnostic)
             if not mark.hit.memory.source:
-                yield _action(
-                    offer(f"Confirm {title}", "postil.confirm", target | {"shown": document.uri}), diagnostic
-                )
-                yield _action(offer(f"Retire {title}", "postil.retire", target), diagnostic)
+                placed, shown = f"{title} in {rows.place_of(mark.hit)}", {"shown": document.uri}
+                yield _action(offer(f"Confirm {placed}", "postil.confirm", target | shown), diagnostic)
+                yield _action(offer(f"Retire {placed}", "postil.retire", target), diagnostic)
         elif asked:
             yield _action(offer(f"Open {title}", "postil.open", target))
 

@@ -1,13 +1,14 @@
 """Memories as Markdown that is safe to render."""
 
 import json
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
 from postil.lsp import sanitize
-from postil.lsp.rows import badges, label, past_title, place, target, when
+from postil.lsp.rows import badges, label, past_title, place_of, target, when
 from postil.lsp.server import server
 from postil.markdown.prose import below_title
 from postil.model.anchor import Drift, Finding
@@ -87,13 +88,19 @@ def hover(hits: Sequence[Hit]) -> str:
     return "\n\n---\n\n".join(filter(None, [*map(card, hits[:_FULL_CARDS]), listed(hits[_FULL_CARDS:])]))
 
 
-def page(hit: Hit) -> str:
-    """One memory in full. Its details have a bullet of their own, so as not to join a list of the body's."""
+def in_full(hit: Hit) -> dict[str, str]:
+    """Return what a row adds when its memory is shown whole, and may be changed from there."""
+    place = place_of(hit)
+    return {"markdown": _page(hit, place), "place": place}
+
+
+def _page(hit: Hit, place: str) -> str:
+    """The details have a bullet of their own, so as not to join a list of the body's."""
     memory = hit.memory
     moment = memory.verified or memory.touched
-    date = f"{'verified ' * bool(memory.verified)}{local(moment):%Y-%m-%d}" if moment else None
+    date = f"{'verified ' if memory.verified else ''}{local(moment):%Y-%m-%d}" if moment else None
     date = when(memory.created) if memory.kind is Kind.CHECKPOINT else date
-    where = sanitize.text(place(hit.workspace, memory.scope))
+    origin = re.sub(r"^git:(\w{10})\w+$", r"from commit \1", memory.origin or "")
     details = [f"* Next: {sanitize.text(memory.next)}"] if memory.next else []
     details += (f"* Symptom: {sanitize.code(each)}" for each in memory.symptoms)
     details += (f"* Code: {state(each)}" for each in hit.findings)
@@ -101,18 +108,18 @@ def page(hit: Hit) -> str:
     details += [f"* Tags: {sanitize.text(', '.join(memory.tags))}"] if memory.tags else []
     return joined(
         f"# {sanitize.text(label(memory))}",
-        _facts(hit, memory.author, memory.origin, date),
+        _facts(hit, memory.author, origin, date),
         _warning(hit),
         _summary(memory),
         _body(memory, PAGE_CHARACTERS),
-        "\n".join([*details, f"* File: {sanitize.code(memory.path)}, in {where}"]),
+        "\n".join([*details, f"* File: {sanitize.code(memory.path)}, in {sanitize.text(place)}"]),
     )
 
 
 def whole(memory: Memory, facts: str = "") -> str:
     """One memory among others on a page: its title with some facts, and all its text."""
     return joined(
-        f"**{title(memory)}**{f' · {facts}' * bool(facts)}",
+        " · ".join(filter(None, (f"**{title(memory)}**", facts))),
         _summary(memory),
         _body(memory, PAGE_CHARACTERS),
         memory.next and f"Next: {sanitize.text(memory.next)}",

@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from postil.lsp import rows, sanitize
 from postil.lsp.rows import Row
-from postil.lsp.server import server
 from postil.model.commits import Commit
 from postil.model.escape import fenced, one_line
 from postil.workspace import Workspace
@@ -16,26 +15,30 @@ _FILES = 6
 
 def target(workspace: Workspace, commit: Commit) -> Row:
     """Return what commands take to mean this commit."""
-    return {"commit": commit.hash, "folder": workspace.root and server.uri(workspace.root)}
+    return {"commit": commit.hash} | rows.folder_of(workspace)
+
+
+def place(workspace: Workspace) -> str:
+    """Name where keeping a commit would save it."""
+    return rows.place(workspace.name, workspace.starters.scope_for(None))
 
 
 def kept_in(workspace: Workspace) -> str:
     """Say, as Markdown, where keeping a commit would save it."""
-    return (
-        f"Keeping saves to {sanitize.text(rows.place(workspace.name, workspace.starters.scope_for(None)))}."
-    )
+    return f"Keeping saves to {sanitize.text(place(workspace))}."
 
 
 def additions(workspace: Workspace, commits: Sequence[Commit]) -> list[Row]:
     """Return the keys that each row has beyond `postil recall --json`. A preview needs no further request."""
-    keeping = kept_in(workspace) if commits else ""
+    where = place(workspace) if commits else ""
     return [
         target(workspace, commit)
         | {
             "label": one_line(commit.title),
             "badges": [*map(one_line, commit.badges)],
             "excerpt": one_line(commit.snippet),
-            "markdown": f"{heading(commit, 1)}\n\n{message(commit)}\n\n*{keeping}*",
+            "markdown": f"{heading(commit, 1)}\n\n{message(commit)}",
+            "place": where,
         }
         for commit in commits
     ]
@@ -67,4 +70,4 @@ def message(commit: Commit) -> str:
 
 def _unwrapped(body: str) -> str:
     """Join the lines of prose, so that a narrow window does not wrap them twice. Lists and code keep theirs."""
-    return re.sub(r"(?m)^((?:\S|- ).{49,}[^\s:;{}])\n(?=[\w\"'(]|`\w)(?!\d+[.)] )", r"\1 ", body)
+    return re.sub(r"(?m)^((?:\S|- ).{49,}[^\s:;{}])\n(?=[\w\"'(]|`[^`])(?!\d+[.)] )", r"\1 ", body)

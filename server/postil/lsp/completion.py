@@ -31,6 +31,13 @@ def completion(params: types.CompletionParams, document: Document) -> types.Comp
     typed = document.text[found.start : document.offset(params.position)]
     snippets = server.client_can("text_document.completion.completion_item.snippet_support")
 
+    def filter_text(each: Completion) -> str | None:
+        if (
+            found.searched
+        ):  # An editor would drop what was found by its words rather than by its first letters.
+            return typed or None
+        return each.text if each.sort is CompletionKind.SYMBOL else None
+
     def item(rank: int, each: Completion) -> types.CompletionItem:
         is_snippet = snippets and each.sort is CompletionKind.TEMPLATE
         return types.CompletionItem(
@@ -39,12 +46,7 @@ def completion(params: types.CompletionParams, document: Document) -> types.Comp
             detail=None if each.sort is CompletionKind.SYMBOL else one_line(each.detail) or None,
             documentation=_help(each.help) if each.help else None,
             sort_text=f"{rank:05}",
-            # An editor would drop what was found by its words rather than by its first letters.
-            filter_text=(typed or None)
-            if found.searched
-            else each.text
-            if each.sort is CompletionKind.SYMBOL
-            else None,
+            filter_text=filter_text(each),
             insert_text_format=types.InsertTextFormat.Snippet if is_snippet else None,
             text_edit=document.edit(found.start, found.end, _snippet(each.text) if is_snippet else each.text),
         )

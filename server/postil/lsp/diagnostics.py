@@ -98,7 +98,10 @@ def _publish_unopened() -> None:
 
 
 def _diagnose(document: Document) -> tuple[bool, list[types.Diagnostic]]:
-    """Whether it is a memory, and what to show. A link is not called dead while its target may yet be indexed."""
+    """Return whether the document is a memory, and its diagnostics.
+
+    There are none until the first index is whole: a link is not called dead while its target may yet be indexed.
+    """
     workspace = server.folders.holding(document.file, wait=False)
     if not server.settings.diagnostics or not workspace.wait(0):
         return False, []

@@ -16,8 +16,8 @@ from postil.workspace import saved_text
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
-def _alike(one: str, other: str) -> int:
-    """The length of their common start."""
+def _common_start(one: str, other: str) -> int:
+    """Return how many characters two texts share at their start."""
     return next(
         (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other))
     )
@@ -79,8 +79,8 @@ class Document:
 
     def edit_to(self, text: str) -> types.TextEdit:
         """One edit that leaves the unchanged start and end alone, and so the cursor too."""
-        start = _alike(self.text, text)
-        kept = _alike(self.text[start:][::-1], text[start:][::-1])
+        start = _common_start(self.text, text)
+        kept = _common_start(self.text[start:][::-1], text[start:][::-1])
         return self.edit(start, len(self.text) - kept, text[start : len(text) - kept])
 
     def changed(self, change: types.TextDocumentContentChangeEvent, version: int) -> "Document":

@@ -88,10 +88,6 @@ class Folders:
             return self.holding(str(enclosing)) if _is_marked(enclosing) else own
         return None if any(self._roots) else own
 
-    def around(self, file: str | None) -> list[Workspace]:
-        """The file's workspace, then the editor's other folders."""
-        return self.beside(self.holding(file))
-
     def beside(self, own: Workspace) -> list[Workspace]:
         """A workspace, then the editor's other folders."""
         return [own, *(self.holding(str(root)) for root in self._roots if root and root != own.root)]

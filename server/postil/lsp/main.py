@@ -33,7 +33,8 @@ def serve(folder: str | None) -> NoReturn:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It logs each refusal with a traceback.
-    sys.setswitchinterval(0.001)  # Indexing gives way to a keystroke sooner.
+    # A keystroke lets go of the GIL some hundred times, and waits this long each time while a checkout is indexed.
+    sys.setswitchinterval(0.0001)
     _share_heaps()
     gc.freeze()  # No collection in the middle of a keystroke walks the protocol's thousand classes.
     server.folders.fallback = folder or "."

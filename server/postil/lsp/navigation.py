@@ -91,17 +91,18 @@ def definition(params: types.DefinitionParams, document: Document) -> list[types
         places = subject.workspace.drafts.destinations(subject.target, server.documents.texts())
         files = (each for each in places if not os.path.isdir(each.file))
         return [server.location(each.file, each.lines[0] - 1 if each.lines else 0) for each in files]
-    drafts, root = subject.workspace.drafts, subject.workspace.root
-    buffer = drafts.read(document.file, document.text)
-    spot = buffer and buffer.spot(document.offset(params.position))
-    found = (
-        drafts.code_of(buffer, spot.text, spot.start)
-        if buffer and spot and spot.role is Role.ANCHOR
-        else None
-    )
-    if not (root and found and found[0].path and found[1] is not None):
+    return _anchored_code(subject.workspace, document, document.offset(params.position))
+
+
+def _anchored_code(workspace: Workspace, document: Document, offset: int) -> list[types.Location] | None:
+    buffer = workspace.drafts.read(document.file, document.text)
+    spot = buffer and buffer.spot(offset)
+    if not (workspace.root and buffer and spot and spot.role is Role.ANCHOR):
         return None
-    return [server.location(root / found[0].path, found[0].lines[0] - 1 if found[0].lines else 0)]
+    finding, code = workspace.drafts.code_of(buffer, spot.text, spot.start) or (None, None)
+    if not (finding and finding.path) or code is None:
+        return None
+    return [server.location(workspace.root / finding.path, finding.lines[0] - 1 if finding.lines else 0)]
 
 
 def _document(link: Backlink) -> Document:

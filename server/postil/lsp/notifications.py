@@ -1,20 +1,18 @@
-"""What the server tells the editor unasked: news, diagnostics and progress."""
+"""What the server tells the editor unasked: that something has changed, and diagnostics."""
 
 import threading
 import time
-from concurrent.futures import Future
-from typing import Any
-
-from lsprotocol import types
 
 from postil.lsp import diagnostics
+from postil.lsp.progress import Progress
 from postil.lsp.protocol import log
 from postil.lsp.server import server
 from postil.model.errors import PostilError
 
 _PAUSE_SECONDS = 0.1
 """What happens within this time is reported together."""
-_CHECK_PAUSE_SECONDS = 0.5
+_QUIET_SECONDS, _MOST_CHECK_DELAYS = 0.5, 10
+"""Unopened memories are checked once nothing has changed for so long, as after a checkout or a start."""
 
 
 class _Notifier:
@@ -35,21 +33,25 @@ class _Notifier:
     def changed(self) -> None:
         """Any answer may now differ."""
         self._unchecked.set()
-        self._announce()
+        self.announce()
 
-    def _announce(self) -> None:
+    def announce(self) -> None:
+        """Something has changed that cannot make a memory fail `check`, such as a run."""
         self._is_news = True
         self._woken.set()
 
     def _check(self) -> None:
         """Keep the errors of unopened memories current. The first look is long, so it has a thread of its own."""
         while self._unchecked.wait():
-            time.sleep(_CHECK_PAUSE_SECONDS)
-            self._unchecked.clear()
+            for _ in range(_MOST_CHECK_DELAYS):
+                self._unchecked.clear()
+                time.sleep(_QUIET_SECONDS)
+                if not self._unchecked.is_set():
+                    break
             for workspace in server.folders.opened() if server.settings.diagnostics else ():
                 try:
                     if workspace.failures.renew():
-                        self._announce()
+                        self.announce()
                 except PostilError:  # Each request says what is wrong with the workspace.
                     continue
                 except Exception:
@@ -68,42 +70,10 @@ class _Notifier:
                 doubts = diagnostics.doubts()
                 diagnostics.publish(everything=is_news)
                 if not is_news and doubts != diagnostics.doubts():
-                    self._announce()
+                    self.announce()
             except Exception:
                 log.exception("The editor could not be told of a change")
 
 
-class _Progress:
-    """The editor's progress bar, during a long index."""
-
-    def __init__(self) -> None:
-        self._token, self._begun = 0, False
-        self._granted: Future[Any] | None = None
-        self._lock = threading.Lock()
-
-    def __call__(self, done: int, total: int) -> None:
-        if not server.client_can("window.work_done_progress"):
-            return
-        bar, message, percent = server.work_done_progress, f"{done:,} of {total:,}", 100 * done // total
-        with self._lock:
-            if done >= total:
-                if self._begun:
-                    bar.end(self._token, types.WorkDoneProgressEnd())
-                self._granted, self._begun = None, False
-            elif self._begun:
-                bar.report(self._token, types.WorkDoneProgressReport(message=message, percentage=percent))
-            elif self._granted is None:
-                self._token += 1
-                self._granted = server.window_work_done_progress_create(
-                    types.WorkDoneProgressCreateParams(self._token)
-                )
-            elif self._granted.done() and not self._granted.cancelled() and not self._granted.exception():
-                self._begun = True
-                bar.begin(
-                    self._token,
-                    types.WorkDoneProgressBegin("Indexing memories", message=message, percentage=percent),
-                )
-
-
 notifier = _Notifier()
-server.folders.on_change, server.folders.on_progress = notifier.changed, _Progress()
+server.folders.on_change, server.folders.on_progress = notifier.changed, Progress()

@@ -43,10 +43,23 @@ def when(moment: datetime | None) -> str:
     return f"{local(moment):%Y-%m-%d %H:%M}" if moment else "undated"
 
 
-def place(workspace: str | None, scope: Scope) -> str:
+def place(workspace: str | None, scope: Scope, team: str | None = None) -> str:
     """Name where a memory is kept, or is about to be."""
-    owner = {Scope.USER: "your own memories", Scope.TEAM: "a team's repository"}.get(scope, workspace or "")
-    return f"{one_line(owner)} ({scope} scope)"
+    owners = {Scope.USER: "your own memories", Scope.TEAM: team or "a team's repository"}
+    return f"{one_line(owners.get(scope, workspace or ''))} ({scope} scope)"
+
+
+def team_of(hit: Hit) -> str | None:
+    """Name the team whose memory this is, or is a copy of. That reads files, so a list's rows do without."""
+    if hit.memory.scope is not Scope.TEAM and not hit.twin:
+        return None
+    team = server.folders.holding(str(hit.root) if hit.root else None).teams.versions.team_of(hit.memory)
+    return team and team.name
+
+
+def place_of(hit: Hit) -> str:
+    """Name where a change to a memory would go."""
+    return place(hit.workspace, hit.memory.scope, team_of(hit))
 
 
 def teams(workspace: Workspace) -> list[str]:
@@ -60,14 +73,19 @@ def badges(hit: Hit) -> list[str]:
     return [word for word in badges_of(hit).values() if word]
 
 
+def folder_of(workspace: Workspace) -> Row:
+    """Return what commands take to mean this workspace."""
+    return {"folder": workspace.root and server.uri(workspace.root)}
+
+
 def target(hit: Hit) -> Row:
-    """What commands take to mean this memory. Two files may claim one id, and one source hold several."""
+    """Return what commands take to mean this memory. Two files may claim one id, and one source hold several."""
     memory = hit.memory
     return {"ref": memory.ref if memory.source else memory.file, "folder": hit.root and server.uri(hit.root)}
 
 
 def additions(hit: Hit, several: bool = False) -> Row:
-    """The keys that a row has beyond `postil recall --json`. With `several` folders, it names its own."""
+    """Return the keys that a row has beyond `postil recall --json`. With `several` folders, it names its own."""
     is_local = several and hit.workspace and hit.memory.scope in (Scope.PROJECT, Scope.PRIVATE)
     words = [one_line(hit.workspace or ""), *badges(hit)] if is_local else badges(hit)
     if hit.memory.kind is Kind.CHECKPOINT and hit.memory.created:
@@ -82,5 +100,5 @@ def row(hit: Hit, several: bool = False) -> Row:
 
 
 def reported(hit: Hit, message: str) -> Row:
-    """After a write. `{}` in the message stands for the title."""
+    """Return a memory's row after a write, with a message. `{}` in the message stands for the title."""
     return row(hit) | {"message": notice(message.replace("{}", f"“{label(hit.memory, 80)}”", 1))}

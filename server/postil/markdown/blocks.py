@@ -1,11 +1,17 @@
 """A body's blocks, as markdown-it reads them. Steps and outlines both come from here."""
 
+from collections.abc import Iterator
 from functools import cache
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, fence, html_block
 from markdown_it.token import Token
 
+from postil.markdown import prose
+
+MOST_LINES = 20_000
+MOST_CHARACTERS = 500_000
+"""markdown-it would take seconds over a longer text. Such a text has no steps, and only its `#` headings."""
 DEEPEST = 40
 """markdown-it reads nothing past a block at this level. A list and its item are two levels."""
 
@@ -58,6 +64,10 @@ def _parser() -> MarkdownIt:
     return parser
 
 
+def is_too_long(body: str) -> bool:
+    return len(body) > MOST_CHARACTERS or body.count("\n") > MOST_LINES
+
+
 def blocks(body: str) -> list[Token]:
     """Return the block tokens. Each opening one has its rows in `map`, counted from 0."""
     return _parser().parse(body)
@@ -65,6 +75,15 @@ def blocks(body: str) -> list[Token]:
 
 def headings(body: str) -> list[tuple[int, int, str]]:
     """Return each heading's row, level and text."""
+    if is_too_long(body):
+        return list(_scanned_headings(body))
     tokens = blocks(body)
     found = ((each, tokens[at + 1]) for at, each in enumerate(tokens) if each.type == "heading_open")
     return [(each.map[0], int(each.tag[1]), text.content) for each, text in found if each.map]
+
+
+def _scanned_headings(body: str) -> Iterator[tuple[int, int, str]]:
+    row = position = 0
+    for each in prose.headings(body):
+        row, position = row + body.count("\n", position, each.start), each.start
+        yield row, each.level, each.text

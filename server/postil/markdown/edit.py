@@ -74,7 +74,12 @@ def edit(data: bytes, changes: Mapping[str, Any], body: str | None = None, path:
             head = f"---{newline}---{newline}"  # Or the body's own opening would be read as fields.
         if unix_lines(text[len(head) :]) != unix_lines(body):
             text = head + unix_lines(body).replace("\n", newline)
-    return data if text == decoded.text else decoded.encode(text)
+    if text == decoded.text:
+        return data
+    result = decoded.encode(text)
+    if b"\0" in result and decode(result).text != text:
+        raise Refused(f"{path}:1: It holds NUL bytes, and would be misread after the edit. Remove them.")
+    return result
 
 
 def edit_spans(data: bytes, edits: Iterable[tuple[int, int, str]]) -> bytes:
@@ -97,6 +102,7 @@ def _as_in_package(package: str, anchors: Iterable[Anchor], text: str) -> tuple[
 
 
 def _set(text: str, name: str, value: Any, newline: str, path: str) -> str:
+    """Set or remove one field, in the first way that reads back with nothing else changed or lost."""
     header = read_header(text)
     before = read_fields(text, header)[0]
     entries = _named(header, name)
@@ -107,12 +113,12 @@ def _set(text: str, name: str, value: Any, newline: str, path: str) -> str:
         name in before and name in FIELDS and repr(before[name]) == repr(value)
     ):
         return text
-    if entries and value is not None and (regular := _regular(text, entries[0], name, value, newline)):
-        text, entries = regular, _named(read_header(regular), name)
+    if entries and value is not None and (mended := _patchable(text, entries[0], name, value, newline)):
+        text, entries = mended, _named(read_header(mended), name)
     entry = entries[0] if entries else None
     for splices, remarks in _attempts(text, read_header(text), entry, name, render.simplify(value)):
-        result = spliced(text, ((start, end, _with(newline, new)) for start, end, new in splices))
-        if _only_changed(header, result, name, value) and _holds(result, name, remarks):
+        result = spliced(text, ((start, end, _with_line_ends(newline, new)) for start, end, new in splices))
+        if _only_changed(header, result, name, value) and _keeps(result, name, remarks):
             return result
     raise Refused(
         f"{path}: `{name}` cannot be set without disturbing what else the front matter says. Edit the file by hand."
@@ -123,28 +129,29 @@ def _named(header: Header, name: str) -> list[HeaderField]:
     return [each for each in header.entries if (each.name if name in FIELDS else each.key) == name]
 
 
-def _with(newline: str, text: str) -> str:
+def _with_line_ends(newline: str, text: str) -> str:
     return re.sub(r"\r\n|\r|\n", newline, text)
 
 
-def _regular(text: str, entry: HeaderField, name: str, value: Any, newline: str) -> str | None:
+def _patchable(text: str, entry: HeaderField, name: str, value: Any, newline: str) -> str | None:
     """Return the text with a field in a form that can be patched, or None if it has one.
 
     What was not valid YAML becomes so, and a lone anchor or param that gets company becomes a list.
     """
     node, start, end = entry.node, entry.node.start, end_of(text, entry.node)
-    if entry.repaired and node.text is None:
+    has_comment = (entry.repaired or "").count("#") > (node.text or "").count("#")
+    if entry.repaired and (node.text is None or has_comment):
         start, new = entry.start, entry.key + entry.repaired[1:].replace(": \n", ":\n", 1)
     elif node.is_map and isinstance(value, tuple) and len(value) > 1 and _names_an_item(node.value()):
         old = text[start:end]
-        new = f"[{old}]" if node.flow else "- " + _with("\n", old).replace("\n", "\n  ")
+        new = f"[{old}]" if node.flow else "- " + _with_line_ends("\n", old).replace("\n", "\n  ")
     else:
         return None
-    mended = spliced(text, [(start, end, _with(newline, new))])
+    mended = spliced(text, [(start, end, _with_line_ends(newline, new))])
     entries = _named(read_header(mended), name)
     if len(entries) != 1 or entries[0].repaired:
         return None
-    return _regular(mended, entries[0], name, value, newline) or mended
+    return _patchable(mended, entries[0], name, value, newline) or mended
 
 
 def _names_an_item(pairs: Mapping[str, Any]) -> bool:
@@ -167,7 +174,7 @@ def _only_changed(old: Header, text: str, name: str, value: Any) -> bool:
     return bool(plain(read_fields(text, new)[0].get(name)) == plain(value))
 
 
-def _holds(text: str, name: str, remarks: list[str]) -> bool:
+def _keeps(text: str, name: str, remarks: list[str]) -> bool:
     """Say whether the field still has these comments, unknown keys and faulty items."""
     if not remarks:
         return True

@@ -1,14 +1,12 @@
 """Bytes to text and back, however the file was saved."""
 
 import contextlib
-import hashlib
 import re
 from typing import NamedTuple
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_REMEMBERED = 5000
-_known: dict[bytes, str] = {}
-"""Encodings by the digest of the bytes. A check reads each memory three times, and detecting is most of that."""
+_ENCODINGS = frozenset(
+    ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+)
 
 
 class Decoded(NamedTuple):
@@ -35,16 +33,15 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes) -> Decoded:
-    digest = hashlib.sha256(data).digest()
-    if not (encoding := _known.get(digest)):
-        import chardet
+    # This is `chardet.detect` without its guess at the language, which takes 95% of its time and cannot be turned off.
+    # The function is not public, so pyproject.toml holds chardet to one minor version.
+    from chardet import EncodingEra
+    from chardet.pipeline.orchestrator import _run_pipeline_core as detect
 
-        found = chardet.detect(
-            data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
-        )
-        if len(_known) >= _REMEMBERED:
-            _known.clear()
-        encoding = _known[digest] = (found["encoding"] or "utf-8").lower()
+    found = detect(
+        data, EncodingEra.ALL, len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+    )
+    encoding = found[0].encoding or "utf-8"
     return Decoded(data.decode(encoding, "replace"), encoding, data)
 
 

@@ -19,6 +19,7 @@ _CLOSING = re.compile(r"(?<=[\r\n])(?:-{3,}|\.\.\.)[ \t\xa0]*(?:\r\n|\n|\r|\Z)")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
 _KEY = re.compile(r"""(["']?)([^\W\d][\w .-]{0,80}?)\1[ \t]*(?::(?!//)|：)[ \t\xa0]*""")
 _INNER = re.compile(r"( +(?:- +)?|- +)(?:([A-Za-z_][\w-]*):[ \t]+)?(\S(?:.*\S)?)[ \t]*")
+_STRUCTURE = re.compile(r"^[ \t\xa0]*+(?:-[ \xa0]++)?(?:[\w-]++:\xa0)?")
 _MARKER = re.compile(r"(?:<{7}|={7}|>{7}|\|{7})(?:\s|$)")
 _PHRASE_LISTS = ("symptoms", "triggers")
 _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
@@ -198,15 +199,21 @@ def _repair(
         message = (
             f"The value of `{name}` cannot be read. Close its brackets or quotes, and check its indentation."
         )
+        if odd := re.search(r"[\xa0\x00-\x08\x0e-\x1f]", raw):
+            message = (
+                f"The value of `{name}` holds an invisible character, U+{ord(odd[0]):04X}. "
+                "Remove it, or type a plain space."
+            )
+            line += count_lines(raw, 0, odd.start())
         problems = [Problem(path, line, Severity.ERROR, "front-matter", message)]
     node.start, node.end = key.end(), end
     return HeaderField(name, key.start(), line, node, mended), problems
 
 
 def _indented(raw: str, tab: int) -> list[str]:
-    """A value's lines, indented by plain spaces."""
+    """Return a value's lines with plain spaces before them, and after a dash or a key, as YAML needs."""
     rows = re.split(r"\r\n|\n|\r", raw)
-    return [re.sub(r"^[ \t\xa0]+", lambda gap: " " * len(gap[0].expandtabs(tab)), row) for row in rows]
+    return [_STRUCTURE.sub(lambda found: found[0].replace("\xa0", " ").expandtabs(tab), row) for row in rows]
 
 
 def _flow_list(value: str) -> str | None:

@@ -100,7 +100,7 @@ def _opening(masked: str, closing: int) -> int | None:
 
 
 def _markdown(text: str, found: re.Match[str], extent: tuple[int, int]) -> Link:
-    """The target is the last group that matched."""
+    """Make a link of a match in Markdown or HTML, whose last group is the target."""
     start, end = found.span(found.lastindex or 0)
     target, mark, heading = text[start:end].partition("#")
     angled = text[start - 1] == "<"

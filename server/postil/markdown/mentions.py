@@ -31,9 +31,8 @@ class Mention(NamedTuple):
 
 def mentions(text: str) -> list[Mention]:
     """Return the mentions outside fenced code, in order. Whether they mean anything is not known here."""
-    linked = (each for each in links(text) if each.form is Form.MARKDOWN and each.target)
-    found = [Mention(each.target, each.start, unquote(each.target), is_link=True) for each in linked]
-    for span in re.finditer(prose.CODE_SPAN, prose.without_fences(text)) if "`" in text else ():
+    found = _links(text)
+    for span in _code_spans(text):
         path, name = _path(span[1]), max(prose.code_names(span[0]), key=len, default=None)
         if path or name:
             found.append(Mention(span[1], span.start(1), path, name))
@@ -42,7 +41,19 @@ def mentions(text: str) -> list[Mention]:
 
 def file_names(text: str) -> set[str]:
     """Return the last part of each path that a text mentions."""
-    return {each.file_name for each in mentions(text)} - {""}
+    paths = [*(each.path for each in _links(text)), *map(_path, {span[1] for span in _code_spans(text)})]
+    return {posixpath.basename(each) for each in paths if each} - {""}
+
+
+def _links(text: str) -> list[Mention]:
+    linked = (each for each in links(text) if each.form is Form.MARKDOWN and each.target)
+    return [Mention(each.target, each.start, unquote(each.target), is_link=True) for each in linked]
+
+
+def _code_spans(text: str) -> list[re.Match[str]]:
+    # Most texts with backticks have them only in fences, and are spared the search for those.
+    has_spans = "`" in text and re.search(prose.CODE_SPAN, text)
+    return [*re.finditer(prose.CODE_SPAN, prose.without_fences(text))] if has_spans else []
 
 
 def _path(span: str) -> str | None:

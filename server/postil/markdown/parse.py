@@ -131,7 +131,7 @@ def read_fields(text: str, header: Header, path: str = "") -> tuple[dict[str, An
                 fix = Fix(f"Change to {meant}", entry.key, meant)
                 warn(entry, "unknown-field", f"`{entry.key}` is not a field. Did you mean `{meant}`?", fix)
             continue
-        value, typed = _as_meant(text, entry)
+        value, typed = _as_meant(text, entry, name)
         if typed:
             quoted = json.dumps(typed, ensure_ascii=False)
             message = f"In YAML ` #` starts a comment, so other tools cut `{name}` short. Write {quoted}."
@@ -191,9 +191,9 @@ def _item_by_item(text: str, entry: HeaderField, path: str) -> tuple[tuple[Any, 
     return tuple(dict.fromkeys(good)), problems
 
 
-def _as_meant(text: str, entry: HeaderField) -> tuple[Any, str | None]:
+def _as_meant(text: str, entry: HeaderField, name: str) -> tuple[Any, str | None]:
     """A known field's value, and the text as typed if YAML would take part of it for a comment."""
-    node, name = entry.node, entry.name
+    node = entry.node
     if node.text is None:
         reader = FIELDS[name].read
         if node.flow and (reader is values.text or FIELDS[name].choices):
@@ -223,7 +223,7 @@ def _stray_header(text: str) -> int | None:
 
 
 def _fail_closed(fields: dict[str, Any], header_text: str) -> None:
-    """Return a faulty header's sensitivity: the highest that it names, or secret if that is unreadable."""
+    """Raise a faulty header's sensitivity to the highest that it names, or to secret if that is unreadable."""
     for key, typed in re.findall(
         r"(?im)(?:^\W{0,8}|[{,]\s*\")(s\w{7,12})\W{0,2}[:=][ \t]*([^\n#]*)", header_text
     ):

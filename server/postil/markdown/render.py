@@ -37,7 +37,7 @@ def simplify(value: Any, depth: int = 1) -> Any:
 
 
 def scalar(value: Any, *, style: str = "", in_flow: bool = False) -> str:
-    """`style` is the quote that the old value had."""
+    """Write one value, in quotes if it needs them. `style` is the quote that the old value had."""
     if isinstance(value, datetime):
         return f"{style}{iso(value)}{style}"
     if not isinstance(value, str):
@@ -52,6 +52,7 @@ def scalar(value: Any, *, style: str = "", in_flow: bool = False) -> str:
 
 
 def flow(value: Any) -> str:
+    """Write a value on one line, with brackets and braces."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{flow(name)}: {flow(part)}" for name, part in value.items()) + "}"
     if isinstance(value, list):
@@ -69,6 +70,7 @@ def block(value: Any) -> list[str]:
 
 
 def pair(name: str, value: Any) -> list[str]:
+    """Return the lines of a key and its value, unindented."""
     if isinstance(value, dict | list) and value and name not in _ONE_LINE:
         return [f"{scalar(name)}:", *(f"  {line}" for line in block(value))]
     return [f"{scalar(name)}: {flow(value) if isinstance(value, dict | list) else scalar(value)}"]

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from postil.markdown import blocks, prose
@@ -46,29 +47,42 @@ def slug(heading: str) -> str:
 
 def find(body: str, heading: str) -> Section | None:
     """Find a section by its text or by any tool's slug. `Steps#Drain` is a heading below another."""
-    known = sections(body)
     wanted = folded(heading).strip().removeprefix("user-content-")
     if wanted.startswith("^"):
-        block = re.split(r"[,:]", wanted)[0]
-        return next((each for each in known if folded(each.name) == block), None)
-    if found := _named(known, wanted):
+        return next(iter(_by_name(body)[0].get(re.split(r"[,:]", wanted)[0], ())), None)
+    if found := _named(body, wanted):
         return found[0]
     if repeated := re.fullmatch(r"(.+)[-_](\d{1,3})", wanted):  # The second `Steps` is `steps-1`.
-        return next(iter(_named(known, repeated[1])[int(repeated[2]) :]), None)
+        return next(islice(_named(body, repeated[1]), int(repeated[2]), None), None)
     if passage := re.fullmatch(r"(.+?)(?:,\d+(?::#.*)?|:#.*)", wanted):  # Dendron's `first,1:#last`.
         return find(body, passage[1])
     section = None
     for part in wanted.split("#"):
-        below = [each for each in known if not section or each.row > section.row]
-        if not (section := next(iter(_named(below, part)), None)):
+        named = _named(body, part, section.row if section else -1)
+        if not (section := named[0] if named else None):
             break
     return section
 
 
-def _named(known: list[Section], wanted: str) -> list[Section]:
-    exact = [each for each in known if wanted in (folded(each.name), slug(each.name))]
-    rough = letters(wanted)
-    return exact or [each for each in known if rough and letters(each.name) == rough]
+def _named(body: str, wanted: str, below: int = -1) -> list[Section]:
+    """Return the sections below a row that have this name or slug, or failing that its letters."""
+    for table, key in zip(_by_name(body), (wanted, letters(wanted)), strict=True):
+        found = table.get(key, [])
+        if found := found if below < 0 else [each for each in found if each.row > below]:
+            return found
+    return []
+
+
+@lru_cache(maxsize=64)
+def _by_name(body: str) -> tuple[dict[str, list[Section]], dict[str, list[Section]]]:
+    """Return the sections by their folded names and their slugs, and by their letters alone."""
+    exact, rough = dict[str, list[Section]](), dict[str, list[Section]]()
+    for each in sections(body):
+        for name in {folded(each.name), slug(each.name)}:
+            exact.setdefault(name, []).append(each)
+        if name := letters(each.name):
+            rough.setdefault(name, []).append(each)
+    return exact, rough
 
 
 def text_of(body: str, section: Section) -> str:

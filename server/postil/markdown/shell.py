@@ -20,6 +20,10 @@ _PROMPT = rf"(?:\([\w.-]+\) )?(?:(?:{_PLACE})[$#%]|[$❯])(?:[ \t]|$)"
 """`$`, `me@box:~$`, `[root@box ~]#` or `sh-5.1#`, perhaps after a virtual environment's name."""
 _POWERSHELL_PROMPT = r"PS(?: [^>]{0,200})?> ?"
 _LIKE_A_COMMAND = re.compile(r"[a-z./~][\w./-]*(?: (?! )|$)|\w+=")
+_SLIPS = (
+    (r"\\[ \t]++\n", "has a space after its `\\`, so the shell runs the next line by itself"),
+    (r"\xa0", "has a no-break space, at which the shell does not split words"),
+)
 
 
 def script_of(language: str, code: str) -> str | None:
@@ -88,3 +92,11 @@ def placeholders(script: str) -> list[str]:
     """Blanks such as `<pod name>`, which a shell would take for redirections."""
     unquoted = re.sub(r"""'[^'\n]*'|"[^"\n]*"|(?s:<<.*)""", "", script)
     return list(dict.fromkeys(re.findall(r"<[A-Za-z][\w -]{0,60}(?<! )>", unquoted)))
+
+
+def invisible_slips(script: str, language: str) -> list[str]:
+    """Return a sentence on each sort of whitespace that makes a shell read a script otherwise than a person does."""
+    slips = () if language in POWERSHELLS else _SLIPS
+    matches = ((re.search(pattern, script), said) for pattern, said in slips)
+    lines = ((script.count("\n", 0, found.start()) + 1, said) for found, said in matches if found)
+    return [f"Line {line} of the command {said}." for line, said in lines]

@@ -26,9 +26,11 @@ _TO_COMMA = re.compile(r"(?:\s|#[^\r\n]*+)*+(,(?:[ \t]*+(?!#))?)")
 
 def spliced(text: str, splices: Iterable[Splice], offset: int = 0) -> str:
     """Apply splices to a text that starts at `offset`. Insertions at one place keep their order."""
-    for start, end, new in sorted(splices, key=lambda splice: splice[:2])[::-1]:
-        text = text[: start - offset] + new + text[end - offset :]
-    return text
+    parts, position = list[str](), 0
+    for start, end, new in sorted(splices, key=lambda splice: splice[:2]):
+        parts += text[position : start - offset], new
+        position = max(position, end - offset)
+    return "".join([*parts, text[position:]])
 
 
 def end_of(text: str, node: YamlNode) -> int:
@@ -82,8 +84,15 @@ class Patch:
         start = self._start
         for leaf in self._leaves(self._node):
             yield from (found.span() for found in _COMMENT.finditer(self._text, start, leaf.start))
+            yield from (found.span() for found in self._on_first_row(leaf))
             start = leaf.end
         yield from (found.span() for found in _COMMENT.finditer(self._text, start, self._node.end))
+
+    def _on_first_row(self, node: YamlNode) -> Iterator[re.Match[str]]:
+        """Yield the comment beside a block scalar's `|` or `>`, which lies within its span."""
+        if node.style in ("|", ">"):
+            end = rows(self._text, node.start, node.start, keep_end=True)[1]
+            yield from re.compile("#.*").finditer(self._text, node.start, end)
 
     def _leaves(self, node: YamlNode) -> Iterator[YamlNode]:
         if node.text is not None or self._is_alias(node):
@@ -123,9 +132,7 @@ class Patch:
     def _replaced(self, node: YamlNode, new: str) -> Splice:
         end = end_of(self._text, node)
         self._dropped.append((node.start, end))
-        if node.style in ("|", ">"):
-            first_row = rows(self._text, node.start, node.start)[1]
-            new += "".join(f" {each}" for each in _COMMENT.findall(self._text, node.start, first_row))
+        new += "".join(f" {each[0]}" for each in self._on_first_row(node))
         return node.start, end, " " * (node.start == end) + new
 
     def _value(self, node: YamlNode, value: Any, in_flow: bool, own: Sequence[str] = ()) -> Iterator[Splice]:

@@ -7,12 +7,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from postil.markdown.blocks import is_too_long
 from postil.markdown.step_parts import Mark, parts
 from postil.model.run import Block, Step
-
-MOST_LINES = 20_000
-MOST_CHARACTERS = 500_000
-"""A text with more lines or characters than these is no procedure, and has no steps."""
 
 _OPENING = 7
 """The level of the text above the first heading."""
@@ -67,10 +64,6 @@ class _Section(NamedTuple):
 def steps(body: str, first_line: int = 1) -> list[Step]:
     """Lines count from `first_line`, which `Memory.body_line` turns into lines of the file."""
     return list(outline(body, first_line).steps)
-
-
-def is_too_long(body: str) -> bool:
-    return len(body) > MOST_CHARACTERS or body.count("\n") > MOST_LINES
 
 
 def speaks_of_failure(prose: str) -> bool:

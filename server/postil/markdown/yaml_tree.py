@@ -33,7 +33,7 @@ class YamlNode:
         self.text, self.style = text, style
         self.items: list[YamlNode] = []
         self.is_map = self.flow = False
-        self.weight = 1 + len(text or "")
+        self.weight = 1 + len(text) if text else 1
 
     @property
     def pairs(self) -> list[tuple["YamlNode", "YamlNode"]]:

@@ -18,12 +18,15 @@ from postil.mcp.session import Session
 _SETTLE_SECONDS = 0.5
 
 
-class Announcer:
-    """Middleware, and a task. Newer protocols need neither: their lists say how long they hold."""
+class PromptChanges:
+    """Middleware and a task that tell the client when the playbooks have changed.
+
+    Newer protocols need neither: their lists say how long they hold.
+    """
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._loop, self._stirred = asyncio.get_running_loop(), asyncio.Event()
+        self._loop, self._changed = asyncio.get_running_loop(), asyncio.Event()
         self._client: ServerSession | None = None
         self._told: types.ListPromptsResult | None = None
 
@@ -34,15 +37,15 @@ class Announcer:
             await self._announce()
         return await call_next(ctx)
 
-    def stir(self) -> None:
-        """Memories may have changed. For any thread."""
+    def memories_changed(self) -> None:
+        """Have the playbooks compared again. Any thread may call this."""
         with contextlib.suppress(RuntimeError):  # The loop has ended.
-            self._loop.call_soon_threadsafe(self._stirred.set)
+            self._loop.call_soon_threadsafe(self._changed.set)
 
     async def run(self) -> None:
-        while await self._stirred.wait():
+        while await self._changed.wait():
             await anyio.sleep(_SETTLE_SECONDS)
-            self._stirred.clear()
+            self._changed.clear()
             if self._client and await self._playbooks() != self._told:
                 await self._announce()
 

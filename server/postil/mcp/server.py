@@ -12,9 +12,9 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from postil import __version__
 from postil.mcp import prompts, reply, resources
-from postil.mcp.lane import Lane
+from postil.mcp.call_queue import CallQueue
 from postil.mcp.session import Session, Sessions
-from postil.mcp.sets import Offer
+from postil.mcp.sets import OfferedTools
 from postil.model.errors import BadCall, NotFound, PostilError
 
 _log = logging.getLogger(__name__)
@@ -33,8 +33,8 @@ def build_server(
 
     `who` tells whose request is in hand. Each person has `at_once` calls running, so none can stall the others.
     """
-    lanes = WeakValueDictionary[Hashable, Lane]()
-    offer = Offer(tool_sets)
+    queues = WeakValueDictionary[Hashable, CallQueue]()
+    offer = OfferedTools(tool_sets)
     listed = types.ListToolsResult(tools=[tool.definition(name) for name, tool in offer.tools.items()])
 
     async def in_session(context: Context, work: Callable[[Session], R]) -> R:
@@ -44,9 +44,9 @@ def build_server(
             session.end_call()
             return result
 
-        lane = lanes.setdefault(who(), Lane(at_once))
+        queue = queues.setdefault(who(), CallQueue(at_once))
         try:
-            return await lane.run(served)
+            return await queue.run(served)
         except PostilError:
             raise
         except Exception as error:

@@ -13,7 +13,7 @@ from postil.workspace import Workspace
 
 PATIENCE_SECONDS = 20
 """How long a request waits for a first index. After that, replies say `indexing`."""
-_GLANCE_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 
 
 class Project(NamedTuple):
@@ -32,7 +32,7 @@ def await_index(workspace: Workspace, until: float) -> None:
 
     A request that is cancelled meanwhile, or whose client has left, goes no further.
     """
-    while time.monotonic() < until and not workspace.wait(_GLANCE_SECONDS):
+    while time.monotonic() < until and not workspace.wait(_POLL_SECONDS):
         anyio.from_thread.check_cancelled()
     anyio.from_thread.check_cancelled()
 

@@ -19,7 +19,7 @@ _ALWAYS = (
 )
 
 
-class Offer:
+class OfferedTools:
     """The tools of the chosen sets.
 
     Of two with one name, the first keeps it, and the later one's is `<set>_<name>`.

@@ -10,7 +10,7 @@ from mcp.server.lowlevel import NotificationOptions
 from mcp.server.stdio import stdio_server
 
 from postil.mcp.local import LocalSession
-from postil.mcp.prompt_changes import Announcer
+from postil.mcp.prompt_changes import PromptChanges
 from postil.mcp.roots import Roots
 from postil.mcp.server import build_server
 from postil.workspace import Workspace
@@ -25,12 +25,12 @@ def serve(tool_sets: Sequence[str], folder: str | None, caller: str | None) -> N
         server.middleware.append(Roots(session))
 
     async def run() -> None:
-        announcer = Announcer(session)
-        server.middleware.append(announcer)
-        session.on_change = announcer.stir
+        changes = PromptChanges(session)
+        server.middleware.append(changes)
+        session.on_change = changes.memories_changed
         options = server.create_initialization_options(NotificationOptions(prompts_changed=True))
         async with stdio_server() as (reading, writing), anyio.create_task_group() as tasks:
-            tasks.start_soon(announcer.run)
+            tasks.start_soon(changes.run)
             await server.run(reading, writing, options)
             tasks.cancel_scope.cancel()
 

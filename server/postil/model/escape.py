@@ -9,6 +9,8 @@ _UNSAFE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]
 
 def visible(text: str) -> str:
     """Spell out control characters, so that text is safe for a terminal."""
+    if text.isprintable():
+        return text
     return re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 

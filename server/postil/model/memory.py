@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from enum import StrEnum
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from postil.model.anchor import Anchor
@@ -58,7 +59,7 @@ class Scope(StrEnum):
     @property
     def reach(self) -> int:
         """How widely the scope is shared. A memory hides none that reaches further."""
-        return {Scope.TEAM: 2, Scope.PROJECT: 1}.get(self, 0)
+        return 1 if self is Scope.PROJECT else 2 if self is Scope.TEAM else 0
 
     @property
     def spans_projects(self) -> bool:
@@ -192,7 +193,7 @@ class Memory:
         return f"Memory({self.scope}:{self.id}, {self.title!r})"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Memory) and vars(self) == vars(other)
+        return isinstance(other, Memory) and _values(self) == _values(other)
 
     def __hash__(self) -> int:
         return hash(self.uid)
@@ -268,6 +269,7 @@ class Memory:
         }
 
 
+_values = attrgetter(*(each.name for each in fields(Memory)))
 _INNER = frozenset({"file", "problems", "body_line", "replaced_by", "conflicted", "draft", "team_change"})
 
 

@@ -40,7 +40,9 @@ def is_secret(name: str) -> bool:
     return bool(re.search(_SECRET, name))
 
 
-def settle(playbook: Memory, given: Mapping[str, str], withheld: Collection[str] = ()) -> dict[str, str]:
+def with_defaults(
+    playbook: Memory, given: Mapping[str, str], withheld: Collection[str] = ()
+) -> dict[str, str]:
     """A value for each param, from `given` or its default. One that is `withheld` and not given stays out."""
     names = [each.name for each in playbook.params]
     if unknown := given.keys() - set(names):

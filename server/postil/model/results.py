@@ -1,6 +1,6 @@
 """What recall answers, and its one JSON shape."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
@@ -144,6 +144,11 @@ class Hit:
             if memory.kind is Kind.CHECKPOINT:
                 optional |= {"created": plain(memory.created), "next": memory.next}
         return row | {name: value for name, value in optional.items() if value}
+
+
+def worst_first(hits: Iterable[Hit]) -> list[Hit]:
+    """Put memories in the order of a review: by drift, then by impact."""
+    return sorted(hits, key=lambda hit: (-list(Drift).index(hit.drift), -hit.memory.impact, hit.memory.path))
 
 
 class Hover(NamedTuple):

@@ -11,6 +11,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from postil.model.errors import BadCall
 from postil.model.memory import Memory, plain
 from postil.model.params import is_secret
 
@@ -67,7 +68,7 @@ class Step(NamedTuple):
         return textwrap.dedent("\n".join(rows[start:end])).strip("\n").rstrip()
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _rows(text: str) -> list[str]:
     """A step may have thousands of blocks, each of which asks for its prose."""
     return text.split("\n")
@@ -294,6 +295,43 @@ def place_of(step: Step, block: int | None) -> str:
     """Name a step for a sentence, with the block if it has several."""
     of = f", block {block} of {len(step.blocks)}" if block and len(step.blocks) > 1 else ""
     return f"step {step.number}{of}"
+
+
+def step_named(run: Run, typed: str) -> Step:
+    """Return the step with this number or title, the first under this heading, or the only one with these words."""
+    words = typed.casefold()
+    exact = (each for each in run.steps if words in (str(each.number), each.title.casefold()))
+    grouped = (each for each in run.steps if words == (each.group or each.section or "").casefold())
+    near = [each for each in run.steps if not typed.isdigit() and words in each.title.casefold()]
+    if step := next(exact, None) or next(grouped, None) or (near[0] if len(near) == 1 else None):
+        return step
+    raise BadCall(
+        f"'{typed}' names {len(near) or 'no'} steps of {run.playbook.path}. "
+        f"Give a number from 1 to {len(run.steps)}; --status lists them."
+    )
+
+
+def rest_of_group(run: Run, step: Step) -> list[Step]:
+    """Return a step and those after it in its optional section: a rollback that has begun goes on."""
+    return [step, *(each for each in run.steps[step.number :] if step.group and each.group == step.group)]
+
+
+def text_before(run: Run, number: int) -> str:
+    """Return the text that belongs to no step, above the one with this number. One past the last gives the rest."""
+    first = run.playbook.body_line
+    start = run.steps[number - 2].end + 1 - first if number > 1 else 0
+    end = run.steps[number - 1].line - first if number <= len(run.steps) else None
+    rows = _rows(run.playbook.body)[start:end]
+    return "\n".join(rows) if any(row.strip() and not row.startswith("#") for row in rows) else ""
+
+
+def outdated_params(run: Run, given: Mapping[str, str]) -> dict[str, str]:
+    """Return the old values of the params that `given` would change, if a step was taken with them."""
+    if all(run.state_of(step) is BlockState.PENDING for step in run.steps):
+        return {}
+    return {
+        name: old for name, old in run.params.items() if given.get(name, old) != old and not is_secret(name)
+    }
 
 
 def keys_of(steps: Sequence[Step]) -> list[str]:

@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 from postil.model.escape import fenced, inline
 from postil.model.memory import Memory
-from postil.model.times import iso
-
-_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+from postil.model.times import duration, iso
 
 
 class Event(NamedTuple):
@@ -99,8 +97,7 @@ class OpenRun(NamedTuple):
 
     @property
     def age(self) -> str:
-        count, unit = next(((self.seconds // n, unit) for unit, n in _UNITS if self.seconds >= n), (0, ""))
-        return f"{count} {unit}{'s' * (count != 1)} ago" if count else "just now"
+        return f"{span} ago" if (span := duration(self.seconds)) else "just now"
 
     @property
     def whereabouts(self) -> str:

@@ -4,20 +4,35 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from postil.model.escape import command
+from postil.model.escape import command, one_line
 from postil.model.memory import Memory, Scope
 
 TEAM_NAME = r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)$)[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
+
+
+def quoted_title(memory: Memory) -> str:
+    return f"'{one_line(memory.title)[:200]}'"
+
+
+def propose_command(memory: Memory, *, force: bool = False) -> str:
+    return command("postil", "promote", memory.ref, to="team", force=force)
+
+
+def discard_command(memory: Memory) -> str:
+    return command("postil", "edit", memory.ref, discard=True)
+
+
+def merge_command(memory: Memory) -> str:
+    return command("postil", "edit", memory.ref, merge=True)
 
 
 def next_step(memory: Memory) -> str:
     """Say what can be done with a draft that was just written. For any other memory, nothing."""
     if not memory.draft:
         return ""
-    propose = command("postil", "promote", memory.ref, to="team")
-    discard = command("postil", "edit", memory.ref, discard=True)
     return (
-        f"That is your draft, which only you see. Propose it with `{propose}`, or drop it with `{discard}`."
+        f"That is your draft, which only you see. Propose it with `{propose_command(memory)}`, "
+        f"or drop it with `{discard_command(memory)}`."
     )
 
 

@@ -162,5 +162,13 @@ def before(present: datetime, seconds: float) -> datetime:
         return datetime.min.replace(tzinfo=UTC)
 
 
+def duration(seconds: float) -> str:
+    """Return a span in its largest whole unit, such as "3 hours", or nothing if it is under a minute."""
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if (count := int(seconds // size)) > 0:
+            return f"{count} {unit}{'s' * (count > 1)}"
+    return ""
+
+
 def micros(moment: datetime | None) -> int:
     return UNKNOWN_TIME if moment is None else round(moment.timestamp() * 1_000_000)

@@ -9,6 +9,8 @@ T = TypeVar("T")
 
 CJK = "\u1100-\u11ff\u3005\u3040-\u30ff\u3130-\u318f\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _WIDE = f"[{CJK}\u3000-\u303f\uff00-\uffef\U00020000-\U0003134f]"
+_WIDE_BYTES = re.compile(rb"[\xe1\xe3-\xf4]")
+"""What those characters, among others, start with in UTF-8."""
 
 
 def compact(data: Any) -> str:
@@ -17,7 +19,7 @@ def compact(data: Any) -> str:
 
 def may_be_wide(text: str) -> bool:
     """Spares most text, with its dashes and ellipses, a CJK pattern, which takes several ms to compile."""
-    return not text.isascii() and (max(text) >= "\u3000" or re.search("[\u1100-\u11ff]", text) is not None)
+    return not text.isascii() and _WIDE_BYTES.search(text.encode(errors="ignore")) is not None
 
 
 def quarters(text: str) -> int:

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 LAST_LINE = 10**9
+MOST_TOUCHES = 500
+"""Reads and edits of one call that are looked at."""
 
 
 class Read(NamedTuple):

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from postil.markdown.shell import SHELLS, placeholders, variables
+from postil.markdown.shell import SHELLS, invisible_slips, placeholders, variables
 from postil.model.errors import Refused
 from postil.model.escape import one_line, visible
 from postil.model.memory import Memory
 from postil.model.params import is_secret
-from postil.model.run import Block, BlockState, Launch, Run, Step, place_of
+from postil.model.run import Block, BlockState, Launch, Need, Run, Step, place_of
 from postil.playbooks.record import Record
 from postil.playbooks.session import Prepared, Session
 from postil.playbooks.terminal import Terminal
@@ -41,8 +41,15 @@ def blocks_of(run: Run, step: Step, block: int | None) -> list[Block]:
 
 
 def prepared(
-    run: Run, step: Step, block: int | None, record: Record, session: Session, terminal: Terminal
+    run: Run,
+    step: Step,
+    block: int | None,
+    record: Record,
+    session: Session,
+    terminal: Terminal,
+    lacking: Sequence[Need],
 ) -> Prepared:
+    """Return a block's command, or with None all of a step's as one, with its folder, params and warnings."""
     blocks = blocks_of(run, step, block)
     script, language = "\n".join(each.script for each in blocks), blocks[0].language
     own_folders = {dict(each.attributes).get("cwd") for each in blocks}
@@ -62,14 +69,17 @@ def prepared(
     shown = [
         f"{name}={'(hidden)' if name in secret else session.hidden(visible(given[name]))}" for name in given
     ]
-    blanks = [*placeholders(script), *(f"${name}" for name in terminal.unset(script, language))]
+    set_earlier = {each.name for each in lacking if each.source}
+    unset = (f"${name}" for name in terminal.unset(script, language) if name not in set_earlier)
+    blanks = [*placeholders(script), *unset]
     read = variables(script, language).read
     empty = [f"${name}" for name in read if name in session.stamps and not terminal.environment.get(name)]
     warnings = [
         run.warnings,
-        *_about_the_run(run, step, blocks),
+        *_unfinished_commands(run, step, blocks),
         gone and f"The folder {one_line(gone)} is gone, so this would run in {one_line(cwd)}.",
-        _unheeded(run.playbook, blocks),
+        _ignored_attributes(run.playbook, blocks),
+        *invisible_slips(script, language),
         empty and f"An earlier step left {', '.join(empty)} empty.",
         blanks and f"Nothing fills in {', '.join(blanks)}.",
     ]
@@ -91,7 +101,7 @@ def prepared(
     return Prepared(run, launch, shell, bool(own_folder))
 
 
-def _about_the_run(run: Run, step: Step, blocks: Sequence[Block]) -> Iterator[str]:
+def _unfinished_commands(run: Run, step: Step, blocks: Sequence[Block]) -> Iterator[str]:
     for block, state in zip(step.blocks, run.block_states[step.number - 1], strict=True):
         if state is BlockState.INTERRUPTED and block in blocks:
             yield "It was interrupted last time, so it may have done part of its work, or be running still."
@@ -100,7 +110,7 @@ def _about_the_run(run: Run, step: Step, blocks: Sequence[Block]) -> Iterator[st
             yield f"Step {other.number} is still running."
 
 
-def _unheeded(playbook: Memory, blocks: Sequence[Block]) -> str | None:
+def _ignored_attributes(playbook: Memory, blocks: Sequence[Block]) -> str | None:
     """Name the attributes that would change the run under Runme."""
     pairs = [(name, str(playbook.extra[name])) for name in _RUNME_FIELDS if name in playbook.extra]
     pairs += (pair for each in blocks for pair in each.attributes)

@@ -11,16 +11,18 @@ from postil.model.errors import Refused
 from postil.model.params import is_secret
 from postil.model.run import BlockState, Run, Step, StepState, block_keys_of, keys_of, place_of
 from postil.model.run_log import Event
-from postil.playbooks.keeper import RunKeeper
 from postil.playbooks.record import Record, Variable
+from postil.playbooks.run_store import RunStore
 from postil.playbooks.session import Prepared, Session
-from postil.playbooks.states import step_state, store
+from postil.playbooks.states import step_state, write_states
 
 _ACTIONS = {BlockState.PENDING: "reopened", BlockState.FAILED: "ran", BlockState.RUNNING: "interrupted"}
 """A command's event is written as interrupted when it begins, and is put right when it ends."""
 
 
 class Mark(NamedTuple):
+    """A new state for a step, or for one of its blocks."""
+
     step: Step
     block: int | None
     state: BlockState
@@ -39,11 +41,11 @@ def require_idle(run: Run, step: Step, block: int | None) -> None:
 
 
 class Marker:
-    """Changes one record, within its transaction."""
+    """Applies marks to one run's record, within its transaction."""
 
-    def __init__(self, keeper: RunKeeper, run: Run, record: Record) -> None:
-        self._keeper, self.run, self._record = keeper, run, record
-        self._session = keeper.session(record.token)
+    def __init__(self, store: RunStore, run: Run, record: Record) -> None:
+        self._store, self.run, self._record = store, run, record
+        self._session = store.session(record.token)
         self._keys, self._block_keys = keys_of(run.steps), block_keys_of(run.steps)
         self._changed: list[Step] = []
 
@@ -53,12 +55,12 @@ class Marker:
         numbers = self._meant(mark, blocks)
         # The process that has marked a command as running may end it, even if it did not prepare it.
         is_own = state.went_wrong or mark.exit is not None
-        is_own = is_own and any(self._keeper.locks.is_ours(self._record.token, key) for key in keys)
+        is_own = is_own and any(self._store.locks.is_ours(self._record.token, key) for key in keys)
         if state is BlockState.RUNNING or not (mark.prepared or is_own):
             require_idle(self.run, step, mark.block)
         event = self._event(mark, numbers)
         if state is BlockState.RUNNING:
-            self._keeper.locks.hold(self._record.token, keys[numbers[0] - 1])
+            self._store.locks.hold(self._record.token, keys[numbers[0] - 1])
             details.running[keys[numbers[0] - 1]] = event._asdict()
         else:
             begun = [
@@ -68,24 +70,24 @@ class Marker:
                 event = Event(**begun[0])._replace(
                     action=event.action, exit=event.exit, note=event.note, ended=event.time
                 )
-            if event.action == "ran" or state.went_wrong or self._is_news(mark, numbers):
+            if event.action == "ran" or state.went_wrong or self._changes_state(mark, numbers):
                 self._record.log(event=event._asdict())
         for number in numbers:
             blocks[number - 1] = state
             self._forget_outcome(keys[number - 1])
             if state is not BlockState.RUNNING:
-                self._keeper.locks.free(self._record.token, keys[number - 1])
+                self._store.locks.free(self._record.token, keys[number - 1])
         if state is BlockState.DONE or state.went_wrong:
-            self._take_up(mark, numbers)
+            self._keep_variables(mark, numbers)
         if state is BlockState.PENDING:
             details.ticked_with.pop(self._keys[step.number - 1], None)
         elif state is BlockState.DONE:
             details.ticked_with[self._keys[step.number - 1]] = event.params
         self._set(step, _step_state(mark, blocks), blocks)
         if (state.went_wrong or state is BlockState.RUNNING) and not step.optional:
-            self._offer_again()
+            self._reopen_rollbacks()
 
-    def pass_to(self, first: Step) -> None:
+    def skip_to(self, first: Step) -> None:
         """Make a step the next one: settle those before it as somebody else's, and open it and those after it."""
         for step in self.run.steps:
             state, keys = self.run.states[step.number - 1], self._block_keys[step.number - 1]
@@ -102,10 +104,10 @@ class Marker:
         progress, is_over = self._record.progress, not self.run.remaining
         if is_over and may_finish:
             self._restore_rollbacks()
-        store(self.run, self._record, self._changed)
+        write_states(self.run, self._record, self._changed)
         if is_over == bool(progress.finished) or (is_over and not may_finish):
             return False
-        progress.finished = self._keeper.now() if is_over else None
+        progress.finished = self._store.now() if is_over else None
         self._record.log(outcome="finished" if is_over else "open", ended=progress.finished)
         return is_over
 
@@ -120,8 +122,8 @@ class Marker:
             return mark.step.required
         return unsettled if mark.state.settled else unsettled[:1]
 
-    def _is_news(self, mark: Mark, numbers: Sequence[int]) -> bool:
-        """Two editors may both send one tick."""
+    def _changes_state(self, mark: Mark, numbers: Sequence[int]) -> bool:
+        """Say whether a mark changes anything: two editors may both send one tick."""
         blocks = self.run.block_states[mark.step.number - 1]
         before = [blocks[number - 1] for number in numbers] or [self.run.state_of(mark.step)]
         return any(each is not mark.state for each in before)
@@ -133,7 +135,7 @@ class Marker:
         params = prepared.launch.environment if prepared else self.run.params
         names = (name for name in session.public(self.run.params) if name in params and not is_secret(name))
         return Event(
-            self._keeper.now(),
+            self._store.now(),
             step.number,
             masked(step.title),
             "ran" if ran else _ACTIONS.get(mark.state, mark.state.value),
@@ -151,8 +153,8 @@ class Marker:
         details.reported = [each for each in details.reported if each != key]
         details.elsewhere = [each for each in details.elsewhere if each != key]
 
-    def _take_up(self, mark: Mark, numbers: Sequence[int]) -> None:
-        """Go on with what a command has set. What was done by hand is set in another shell, not in ours."""
+    def _keep_variables(self, mark: Mark, numbers: Sequence[int]) -> None:
+        """Keep the variables and the folder that a command has left. One done by hand set them in another shell."""
         details, terminal, stamp = self._record.details, self._session.terminal, os.urandom(6).hex()
         keys = self._block_keys[mark.step.number - 1]
         outcome = mark.prepared and mark.prepared.shell.outcome()
@@ -176,7 +178,7 @@ class Marker:
             folder = outcome.folder or mark.prepared.launch.cwd
             self._record.progress.folder, details.moved = terminal.relative(folder), True
 
-    def _offer_again(self) -> None:
+    def _reopen_rollbacks(self) -> None:
         """Open the rollbacks that answered an earlier failure, since this attempt may need them too."""
         for step, state in zip(self.run.steps, self.run.states, strict=True):
             if step.group and state.settled:

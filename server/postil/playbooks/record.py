@@ -35,6 +35,8 @@ class Variable(NamedTuple):
 
 @dataclass
 class Details:
+    """What is stored of a run beside its `Progress`. Steps and blocks go by their keys."""
+
     started: str = ""
     """Ties the details to the progress, which the first release replaces without them."""
     blocks: dict[str, str] = field(default_factory=dict)
@@ -59,6 +61,8 @@ class Details:
 
 
 class Record:
+    """A playbook's latest run, read from the ledger to be changed and written back."""
+
     def __init__(self, stored: StoredRun | None = None) -> None:
         stored = stored or StoredRun()
         self.progress, self.details = _read(Progress, stored.progress), _read(Details, stored.details)

@@ -13,16 +13,16 @@ from postil.library.view import View
 from postil.model import values as typed
 from postil.model.errors import BadCall, Denied, NotFound, Refused
 from postil.model.memory import Kind, Memory, Status
-from postil.model.params import checked, settle
+from postil.model.params import checked, with_defaults
 from postil.model.results import Review
 from postil.model.run import BlockState, Command, Launch, Need, Run, Step, StepState, block_keys_of
 from postil.model.run_log import OpenRun, RunLog
 from postil.playbooks.checkpoint import leave_checkpoint
-from postil.playbooks.keeper import RunKeeper, unstarted
 from postil.playbooks.launching import blocks_of, prepared
 from postil.playbooks.marking import Mark, Marker, require_idle
 from postil.playbooks.needs import needs
 from postil.playbooks.record import Record
+from postil.playbooks.run_store import RunStore, unstarted
 from postil.playbooks.session import Prepared
 from postil.playbooks.terminal import Terminal, execute
 
@@ -37,7 +37,7 @@ class Runs:
     """
 
     def __init__(self, library: Library) -> None:
-        self._library, self._keeper = library, library.part(RunKeeper)
+        self._library, self._store = library, library.part(RunStore)
 
     def get(self, reference: str) -> Run:
         """The playbook with its latest run, if it has had one."""
@@ -53,23 +53,27 @@ class Runs:
                 )
             return unstarted(playbook, self._warning(view, playbook))
 
-        return self._keeper.read(self._library.ask(found))[0]
+        return self._store.read(self._library.ask(found))[0]
 
     def ready(self, reference: str | Run, *, restart: bool | None = None) -> Run:
         """The run, or Refused if the playbook cannot be run. With `restart` given, as `start` would find it."""
         self._library.caller.require_writer()
-        run = self._keeper.read(reference)[0] if isinstance(reference, Run) else self.get(reference)
+        run = self._store.read(reference)[0] if isinstance(reference, Run) else self.get(reference)
         if run.obstacle:
             raise Refused(run.obstacle)
-        return run if restart is None or (run.active and not restart) else self._keeper.applied(run, Record())
+        return (
+            run
+            if restart is None or (run.active and not restart)
+            else self._store.with_progress(run, Record())
+        )
 
     def log(self, reference: str) -> RunLog:
         """Return what each of the playbook's runs did, the latest first."""
-        return self._keeper.log(self.get(reference))
+        return self._store.log(self.get(reference))
 
     def unfinished(self) -> list[OpenRun]:
         """Return the runs that are under way, the newest first."""
-        return self._keeper.open_runs()
+        return self._store.open_runs()
 
     def start(
         self,
@@ -89,27 +93,27 @@ class Runs:
 
         def started(run: Run, record: Record) -> None:
             if resume and run.active:
-                self._give(run, record, params or {})
+                self._add_params(run, record, params or {})
             else:
-                given = settle(run.playbook, params or {})
+                given = with_defaults(run.playbook, params or {})
                 self._drop(run, record)
-                record.begin(self._keeper.now())
+                record.begin(self._store.now())
                 record.progress.params = given
             if first_step:
-                marker = Marker(self._keeper, self._keeper.applied(run, record), record)
-                marker.pass_to(first_step)
+                marker = Marker(self._store, self._store.with_progress(run, record), record)
+                marker.skip_to(first_step)
                 marker.finish(may_finish=False)
 
         if first_step and first_step.optional:
             raise BadCall(
                 f"Step {first} is optional, so no run goes on from it. Take it with --step {first}."
             )
-        return self._keeper.change(run, started)[0]
+        return self._store.change(run, started)[0]
 
     def abandon(self, reference: str) -> Run:
         """Drop the progress and the values, and leave no checkpoint. The log stays."""
         self._library.caller.require_writer()
-        return self._keeper.change(self.get(reference), self._drop)[0]
+        return self._store.change(self.get(reference), self._drop)[0]
 
     def mark(
         self,
@@ -133,27 +137,27 @@ class Runs:
         if status is not None:
             ended = BlockState.INTERRUPTED if status in _INTERRUPTIONS else BlockState.FAILED
             state = ended if status else BlockState.DONE
-        run, mark, is_current = self._about(reference, step, block, state, status)
+        run, mark, is_current = self._mark_for(reference, step, block, state, status)
         finishes = False
 
         def marked(run: Run, record: Record) -> None:
             nonlocal finishes
             if not run.started:
-                record.begin(self._keeper.now())
-            marker = Marker(self._keeper, run, record)
+                record.begin(self._store.now())
+            marker = Marker(self._store, run, record)
             marker.mark(mark._replace(note=note))
             record.progress.folder = folder or record.progress.folder
             finishes = marker.finish(may_finish=is_current)
 
-        run, record = self._keeper.change(run, marked)
+        run, record = self._store.change(run, marked)
         if not is_current:
             with contextlib.suppress(NotFound):
                 return self.get(run.playbook.ref)
         if not finishes:
             return run
         # Only the transaction that finishes a run leaves the checkpoint, however many editors have it open.
-        self._keeper.forget(run.token)
-        run = self._keeper.applied(run, record)
+        self._store.end_session(run.token)
+        run = self._store.with_progress(run, record)
         return replace(run, checkpoint=leave_checkpoint(self._library, run, record).id)
 
     def command(self, reference: str | Run, step: int, block: int | None = None) -> Command:
@@ -191,7 +195,7 @@ class Runs:
         if not goes_on:
             run = self.start(run, given)
         elif given or not run.token:
-            run = self._keeper.change(run, lambda run, record: self._give(run, record, given))[0]
+            run = self._store.change(run, lambda run, record: self._add_params(run, record, given))[0]
         return self._launch(run, chosen, block, values)
 
     def launch(self, reference: str, step: int, block: int | None = None) -> Launch:
@@ -215,7 +219,7 @@ class Runs:
 
     def terminal(self, run: Run) -> Terminal:
         """The shell for the run's commands, in the folder where they last left it."""
-        session = self._keeper.session(run.token)
+        session = self._store.session(run.token)
         session.terminal = session.terminal or Terminal(
             self._library.root or Path.cwd(), run.folder, run.params
         )
@@ -223,7 +227,7 @@ class Runs:
 
     def close(self) -> None:
         """Stop vouching that commands are running. They then show as interrupted."""
-        self._keeper.locks.close()
+        self._store.locks.close()
 
     def _for_a_person(self, reference: str | Run) -> Run:
         caller = self._library.caller
@@ -234,17 +238,19 @@ class Runs:
         return self.ready(reference)
 
     def _begun(self, run: Run) -> Run:
+        """Return the run with a token, starting it if need be."""
+
         def begun(run: Run, record: Record) -> None:
             if not run.started:
-                record.begin(self._keeper.now())
+                record.begin(self._store.now())
 
-        return run if run.token else self._keeper.change(run, begun)[0]
+        return run if run.token else self._store.change(run, begun)[0]
 
     def _launch(self, run: Run, step: Step, block: int | None, values: Mapping[str, str] | None) -> Launch:
         """With no `values`, nobody can be asked, and blanks are only named."""
-        run, record = self._keeper.read(run)
+        run, record = self._store.read(run)
         require_idle(run, step, block)
-        session, blocks = self._keeper.session(run.token), blocks_of(run, step, block)
+        session, blocks = self._store.session(run.token), blocks_of(run, step, block)
         if session.params != run.params:  # What steps have made of the old values no longer holds.
             session.begin_with(run.params)
         terminal = self.terminal(run)
@@ -256,47 +262,43 @@ class Runs:
                 stored = record.details.variables.get(need.name)
                 session.stamps[need.name] = stored.stamp if stored else ""
         unanswered = tuple(each for each in lacking if each.name not in (values or ()))
-        ready = prepared(run, step, block, record, session, terminal)
+        ready = prepared(run, step, block, record, session, terminal, lacking)
         if any(each.source or values is not None for each in unanswered):
             return ready.launch._replace(argv=[], environment={}, needs=unanswered)
         session.prepared[step.number, block] = ready
         return ready.launch
 
-    def _about(
+    def _mark_for(
         self, reference: str | Run, step: int, block: int | None, state: BlockState, status: int | None
     ) -> tuple[Run, Mark, bool]:
         """Find what a mark is about, and say whether the playbook still has it: it may change while a command runs."""
         try:
             run = self.ready(reference)
         except Refused:
-            if not (shown := self._keeper.running(str(reference), step)):
+            if not (shown := self._store.running(str(reference), step)):
                 raise
-            return (
-                shown.run,
-                Mark(_step(shown.run, step), shown.launch.block, state, status, None, shown),
-                False,
-            )
-        shown = self._keeper.session(run.token).take(step, block, state, status)
+            return shown.run, _as_shown(shown, state, status), False
+        shown = self._store.session(run.token).take(step, block, state, status)
         if not shown:
-            if block is not None or not (state.settled or state in (BlockState.PENDING, BlockState.FAILED)):
+            if block is not None or state in (BlockState.RUNNING, BlockState.INTERRUPTED):
                 blocks_of(run, _step(run, step), block)
             return run, Mark(_step(run, step), block, state, status), True
         if place := _place_now(shown, run):
-            return run, Mark(*place, state, status, None, shown), True
-        return shown.run, Mark(_step(shown.run, step), shown.launch.block, state, status, None, shown), False
+            return run, Mark(*place, state, status, prepared=shown), True
+        return shown.run, _as_shown(shown, state, status), False
 
-    def _give(self, run: Run, record: Record, params: Mapping[str, str]) -> None:
+    def _add_params(self, run: Run, record: Record, params: Mapping[str, str]) -> None:
         """Add to an unfinished run's params. A secret that this process was not told never takes its default."""
-        given = settle(run.playbook, {**run.params, **params}, withheld=record.details.withheld)
-        self._keeper.session(record.token).secrets.clear()
+        given = with_defaults(run.playbook, {**run.params, **params}, withheld=record.details.withheld)
+        self._store.session(record.token).secrets.clear()
         record.details.withheld = [name for name in record.details.withheld if name not in given]
         record.progress.params = given
 
     def _drop(self, run: Run, record: Record) -> None:
         for step in run.steps:
             require_idle(run, step, None)
-        self._keeper.forget(record.token)
-        record.drop(self._keeper.now())
+        self._store.end_session(record.token)
+        record.drop(self._store.now())
 
     def _warning(self, view: View, playbook: Memory) -> str | None:
         hit = self._library.hit(view, playbook)
@@ -321,6 +323,11 @@ def _step(run: Run, number: int) -> Step:
     if not 1 <= number <= len(run.steps):
         raise BadCall(f"{run.playbook.path} has no step {number}. Give one from 1 to {len(run.steps)}.")
     return run.steps[number - 1]
+
+
+def _as_shown(shown: Prepared, state: BlockState, status: int | None) -> Mark:
+    """Return a mark on a command as it was shown, for a playbook that no longer has it."""
+    return Mark(_step(shown.run, shown.launch.step), shown.launch.block, state, status, prepared=shown)
 
 
 def _place_now(shown: Prepared, run: Run) -> tuple[Step, int | None] | None:

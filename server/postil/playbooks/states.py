@@ -12,7 +12,7 @@ from postil.playbooks.first_release import first_steps
 from postil.playbooks.record import Record
 
 
-def applied(run: Run, record: Record, is_alive: Callable[[str], bool]) -> Run:
+def with_progress(run: Run, record: Record, is_alive: Callable[[str], bool]) -> Run:
     """Return the run with the progress that still applies to it. `is_alive` takes a running block's key."""
     progress, details, keys = record.progress, record.details, keys_of(run.steps)
     inherited = dict(_from_first_release(run, record)) if progress.states.keys() - set(keys) else {}
@@ -72,7 +72,7 @@ def _agreeing(step: Step, blocks: list[BlockState], stored: StepState) -> list[B
     return blocks
 
 
-def store(run: Run, record: Record, changed: Sequence[Step]) -> None:
+def write_states(run: Run, record: Record, changed: Sequence[Step]) -> None:
     """Write a run's states into its record, with those of the `changed` steps as the first release reads them."""
     keys, states, blocks = keys_of(run.steps), record.progress.states, record.details.blocks
     for key, state in zip(keys, run.states, strict=True):
@@ -83,7 +83,7 @@ def store(run: Run, record: Record, changed: Sequence[Step]) -> None:
             if key in blocks or each is not BlockState.PENDING:
                 blocks[key] = BlockState.PENDING if each is BlockState.RUNNING else each
     numbers = {step.number for step in changed}
-    for key, old in _read_otherwise(run) if changed else ():
+    for key, old in _first_release_steps(run) if changed else ():
         own = [each.number for each in _overlapping(run.steps, old)]
         if numbers.intersection(own):
             order = (StepState.FAILED, StepState.PENDING, StepState.DONE, StepState.SKIPPED)
@@ -95,7 +95,7 @@ def _overlapping(steps: Sequence[Step], other: Step) -> Sequence[Step]:
     return steps[first : bisect_right(steps, other.end, key=lambda step: step.line)]
 
 
-def _read_otherwise(run: Run) -> list[tuple[str, Step]]:
+def _first_release_steps(run: Run) -> list[tuple[str, Step]]:
     """Return the first release's steps that are not also ours, with their keys."""
     old, keys = first_steps(run.playbook.body, run.playbook.body_line), set(keys_of(run.steps))
     return [(key, step) for key, step in zip(keys_of(old), old, strict=True) if key not in keys]
@@ -103,7 +103,7 @@ def _read_otherwise(run: Run) -> list[tuple[str, Step]]:
 
 def _from_first_release(run: Run, record: Record) -> Iterator[tuple[int, StepState]]:
     """Yield the lines of the blocks, and of the steps without any, that the first release has ticked."""
-    old = _read_otherwise(run)
+    old = _first_release_steps(run)
     steps = [step for _, step in old]
     states = {step.number: StepState(record.progress.states.get(key, "pending")) for key, step in old}
     for step in steps:
@@ -137,6 +137,7 @@ def _recovery(run: Run) -> Iterator[Offer]:
 
 
 def _changed_params(run: Run, record: Record) -> str | None:
+    """Say which steps were taken with a value that a param no longer has."""
     if not run.active:
         return None
     steps: dict[str, list[str]] = {}

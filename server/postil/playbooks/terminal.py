@@ -84,6 +84,8 @@ class Shell(NamedTuple):
 
 
 class Terminal:
+    """The folder and the variables that a run's next command starts with."""
+
     def __init__(self, root: Path, folder: str, params: Mapping[str, str]) -> None:
         self.root = root
         self.folder = folder

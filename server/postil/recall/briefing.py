@@ -15,10 +15,10 @@ from postil.model.times import micros
 from postil.recall import ranking
 from postil.recall.checkpoints import is_elsewhere
 from postil.recall.digest import digest
-from postil.recall.filters import condition_for
+from postil.recall.filters import in_force
 from postil.recall.layers import Layers
 from postil.recall.workspaces import SearchedWorkspace, workspace_counts
-from postil.search.conditions import Condition, among, every, has
+from postil.search.conditions import among, every, has
 from postil.search.schema import Facet, Flag, key_of
 from postil.store import globs
 
@@ -59,16 +59,11 @@ def briefing(places: Sequence[SearchedWorkspace], query: Query) -> Recall:
             library.hit(view, plan, Detail.COMPACT if query.compact else Detail.FULL) if plan else None,
             checkpoints,
             digest(named) if len(rows) >= DIGESTED else None,
-            memory_count=view.finder.count(_in_force(library, view, Query())),
+            memory_count=view.finder.count(in_force(view, library.clock())),
             conventions=tuple(library.hit(view, each, detail) for each in conventions),
         ),
         workspaces=workspace_counts(places, query, [count for _, count in found]),
     )
-
-
-def _in_force(library: Library, view: View, query: Query) -> Condition:
-    present = library.clock()
-    return every([condition_for(query, view, present)], [view.versions(present).condition])
 
 
 def _general_conventions(library: Library, view: View, query: Query) -> list[Memory]:
@@ -76,7 +71,7 @@ def _general_conventions(library: Library, view: View, query: Query) -> list[Mem
 
     Instructions are left out: the briefing has Postil's own as layers, and an agent loads its rule files itself.
     """
-    settled = _in_force(library, view, Query(kinds=(Kind.CONVENTION,), statuses=(Status.ACTIVE,)))
+    settled = in_force(view, library.clock(), Query(kinds=(Kind.CONVENTION,), statuses=(Status.ACTIVE,)))
     narrow = every([has(Facet.FLAG, [Flag.ANCHORED])], [has(Facet.FLAG, [Flag.GLOB])])
     found, _ = view.finder.newest(every([settled], [narrow]), 5 * ranking.REORDERED, "impact")
     general = [
@@ -98,7 +93,7 @@ def _pointer(hit: Hit) -> Hit:
 def _checkpoints(place: SearchedWorkspace, query: Query, limit: int) -> tuple[list[Memory], int]:
     library, view, finder = place
     window = Query(kinds=(Kind.CHECKPOINT,), since=query.since, until=query.until)
-    condition = _in_force(library, view, window)
+    condition = in_force(view, library.clock(), window)
     if not query.all_workspaces:  # The user scope may hold sessions of other projects.
         general = finder.select(every([condition, has(Facet.SCOPE, [Scope.USER])]))
         condition = every(

@@ -5,11 +5,10 @@ from collections import Counter
 from postil.library.library import Library
 from postil.library.view import View
 from postil.model.errors import BadCall
-from postil.model.query import Query
 from postil.model.results import Hit
 from postil.model.times import micros
-from postil.recall.filters import condition_for
-from postil.search.conditions import Condition, every, has
+from postil.recall.filters import in_force
+from postil.search.conditions import every, has
 from postil.search.schema import Facet
 
 _GROUPINGS = (Facet.KIND, Facet.TAG, Facet.SCOPE, Facet.SOURCE, Facet.TOPIC, Facet.AUTHOR)
@@ -27,23 +26,21 @@ class Browsing:
 
     def counts(self, by: str) -> Counter[str]:
         """Count the memories in force for each kind, tag, scope, source, topic or author."""
-        return self._library.ask(lambda view: view.finder.facet_values(_facet(by), self._in_force(view)))
+        library = self._library
+        return library.ask(lambda view: view.finder.facet_values(_facet(by), in_force(view, library.clock())))
 
     def members(self, by: str, value: str, limit: int) -> tuple[list[Hit], int]:
         """Return the newest memories of one such group, and how many it has."""
         library = self._library
 
         def newest(view: View) -> tuple[list[Hit], int]:
-            found, total = view.finder.newest(every([self._in_force(view), has(_facet(by), [value])]), limit)
+            group = every([in_force(view, library.clock()), has(_facet(by), [value])])
+            found, total = view.finder.newest(group, limit)
             found.sort(key=lambda each: -micros(each.touched))
             hits = [library.hit(view, each) for each in found[:limit]]
             return sorted(hits, key=lambda hit: (-micros(hit.memory.touched), hit.memory.title)), total
 
         return library.ask(newest)
-
-    def _in_force(self, view: View) -> Condition:
-        present = self._library.clock()
-        return every([condition_for(Query(), view, present)], [view.versions(present).condition])
 
     def versions(self, reference: str) -> list[Hit]:
         """Return a memory with all that it replaced and all that replaced it, each before its predecessors."""

@@ -15,13 +15,13 @@ _FIRST_DEPTH = 20
 
 
 def project_of(memory: Memory) -> str | None:
-    """The folder or the name of the one project that a memory in the user scope is about."""
+    """Return the folder or the name of the one project that a memory in the user scope is about."""
     named = memory.extra.get("project_folder") or memory.extra.get("project")
     return named.strip() if memory.scope is Scope.USER and isinstance(named, str) else None
 
 
 def is_elsewhere(memory: Memory, root: Path | None) -> bool:
-    """Whether it is about another project. The folder's name is enough, since checkouts move."""
+    """Say whether a memory is about another project. The folder's name is enough, since checkouts move."""
     named = project_of(memory)
     if not named or not root or Path(named).is_relative_to(root):
         return False
@@ -30,7 +30,10 @@ def is_elsewhere(memory: Memory, root: Path | None) -> bool:
 
 
 def latest(listing: Callable[[Query], Recall], query: Query, marks: CheckpointFilter, limit: int) -> Recall:
-    """The last `limit` written, newest first; or with text, the most relevant. `listing` is `Workspace.list`."""
+    """Return the last `limit` checkpoints written, newest first; or with text, the most relevant.
+
+    `listing` is `Workspace.list`.
+    """
     query = replace(query, kinds=(Kind.CHECKPOINT,), full=True)
     searching, since = not query.is_listing, micros(query.since)
     depth = max(_FIRST_DEPTH, limit)

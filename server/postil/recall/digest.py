@@ -22,7 +22,7 @@ _CHORES = frozenset(
 
 
 def digest(checkpoints: Sequence[tuple[Memory, str | None]]) -> Digest:
-    """`checkpoints` are newest first, each with the workspace to name beside it."""
+    """Distil checkpoints. They are given newest first, each with the workspace to name beside it."""
     memories = [memory for memory, _ in checkpoints]
     blockers = (
         line
@@ -50,7 +50,7 @@ def _days(checkpoints: Sequence[tuple[Memory, str | None]], clock: Callable[[dat
 
 
 def _said(memory: Memory, field: str, pattern: str) -> Iterator[str]:
-    """A field's values, else the sentences that speak of the same."""
+    """Return a field's values, else the sentences that speak of the same."""
     stated = [str(each) for each in values.items(memory.extra.get(field))]
     if field == "decision" and not stated and memory.extra.get("type") == "decision":
         stated = [memory.title]
@@ -60,7 +60,7 @@ def _said(memory: Memory, field: str, pattern: str) -> Iterator[str]:
 
 
 def _themes(memories: Sequence[Memory]) -> tuple[str, ...]:
-    """The commonest tags, then the words that recur in titles."""
+    """Return the commonest tags, then the words that recur in titles."""
     tags = Counter(tag for each in memories for tag in each.tags)
     spelling: dict[str, str] = {}
     words = Counter[str]()

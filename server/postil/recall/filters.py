@@ -65,6 +65,12 @@ def condition_for(query: Query, view: View, present: datetime, also: Sequence[Co
     return conditions.every(required, excluded)
 
 
+def in_force(view: View, present: datetime, query: Query | None = None) -> Condition:
+    """Return the condition for the memories that hold now, and pass a query's filters if one is given."""
+    passing = condition_for(query or Query(), view, present)
+    return conditions.every([passing], [view.versions(present).condition])
+
+
 def _authors(view: View, wanted: Sequence[str]) -> list[str]:
     """Return the authors in use whose names hold one of the texts. A whole name means that person alone."""
     known = view.finder.facet_values(Facet.AUTHOR)

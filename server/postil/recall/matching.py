@@ -27,7 +27,7 @@ from postil.store import files
 _INHERITED = 0.9
 """A successor ranks a little below where its matching predecessor would have."""
 _OLD_VERSIONS = 100
-"""Of the old versions that match, the best so many lead to their successors."""
+"""Of the old versions that match, so many lead to their successors, the best first."""
 _WEIGHED = 500
 """A listing by utility weighs this many of the newest, and as many of the highest impact."""
 _SENTENCE_WORDS = 5
@@ -35,7 +35,7 @@ _TRACE_WORDS = 3
 """A query of this many words may be an error message."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Candidate:
     memory: Memory
     place: SearchedWorkspace
@@ -110,9 +110,10 @@ def _matches(
     else:
         if hides_versions:
             # The set of superseded memories is costly in a search, so only this one has it.
-            olds, passed = search.sift(closed[0], passing, len(versions.superseded))
-            found = _Found(place, search, passing, depth, versions.superseded, len(passed))
-            found.add_successors(versions, olds[: max(_OLD_VERSIONS, depth)])
+            olds = search.sift(every([search.matching, closed[0]]), passing, len(versions.superseded))
+            passed = sum(1 for each in olds if each.relevance)
+            found = _Found(place, search, passing, depth, versions.superseded, passed)
+            found.add_successors(versions, olds)
         else:
             olds, found = [], _Found(place, search, is_open, depth)
         found.add_named(query)
@@ -155,30 +156,36 @@ class _Found:
         self.candidates: dict[int, Candidate] = {}
         self._wordless: set[int] = set()
         best, count = search.best(passing, depth + hidden_matches)
+        self._best_hidden = [match for match in best if match.key in hidden]
         best = [match for match in best if match.key not in hidden][:depth]
         self._matching = count - hidden_matches
         for match in best:
             self._admit(match)
-        self._cut = (best[-1].partial, -best[-1].relevance) if len(best) == depth else (True, 0.0)
+        self._cut = best[-1].rank if len(best) == depth else (True, 0.0)
 
     @property
     def total(self) -> int:
         return self._matching + len(self._wordless)
 
-    def add_successors(self, versions: Versions, matched: Sequence[Match]) -> None:
-        """A match on an old version counts for the current one."""
-        old = {match.key: match for match in matched}
-        ends = versions.current(old)
-        for match in self._rate(ends):
-            origin = old[ends[match.key]]
-            inherited = origin.partial, -origin.relevance * _INHERITED
-            if inherited < (match.partial, -match.relevance) and inherited < self._cut:
-                candidate = self._admit(match)
-                candidate.partial, candidate.relevance, candidate.via = (
-                    inherited[0],
-                    -inherited[1],
-                    origin.key,
-                )
+    def add_successors(self, versions: Versions, olds: Sequence[Match]) -> None:
+        """A match on an old version counts for the current one. `olds` are sifted by the filters."""
+        filtered_out = [each.key for each in olds if not each.relevance]
+        rated = self._search.rate(among(filtered_out), self._depth) if filtered_out else []
+        # Any other old version ranks below the cut, and so adds to the count alone.
+        origins = {each.key: each for each in sorted(self._best_hidden + rated, key=lambda each: each.rank)}
+        leading = [*dict.fromkeys([*origins, *(each.key for each in olds)])]
+        if not (ends := versions.current(leading[: max(_OLD_VERSIONS, self._depth)])):
+            return
+        for end in self._search.sift(every([self._passing, among(ends)]), self._search.matching, len(ends)):
+            if not end.relevance:
+                self._wordless.add(end.key)
+            if origin := origins.get(ends[end.key]):
+                heir = end._replace(partial=origin.partial, relevance=origin.relevance * _INHERITED)
+                own = self.candidates.get(end.key)
+                if heir.rank < ((own.partial, -own.relevance) if own else self._cut):
+                    self.candidates[end.key] = Candidate(
+                        end.memory, self._place, heir.relevance, heir.partial, via=origin.key
+                    )
 
     def add_named(self, query: Query) -> None:
         """A query that is a playbook's id, or an id that a file states, asks for that memory."""
@@ -209,7 +216,7 @@ class _Found:
             candidate.matched_by = evidence[match.key].matched_by if query.raw else None
 
     def add_meaning(self, query: Query, sought: Sequence[QueryTerm]) -> str | None:
-        """Returns a note for the caller, if there is one."""
+        """Add the memories that are near in meaning, and return a note for the caller if there is one."""
         from postil.library.semantic import Semantic
 
         meaning, finder = self._place.library.part(Semantic), self._place.finder
@@ -241,7 +248,7 @@ class _Found:
 
 
 def _may_be_error(query: Query, view: View) -> bool:
-    """Spares most queries the import and the work."""
+    """Say whether a query could be an error that some memory explains. It spares most queries that search."""
     if query.raw or len(query.text.split(maxsplit=_TRACE_WORDS)) < _TRACE_WORDS:
         return query.raw
     frames = re.search(r"[:(]\d|line \d", query.text)

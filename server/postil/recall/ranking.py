@@ -10,7 +10,6 @@ from postil.library.view import View
 from postil.model.anchor import Anchor, Drift
 from postil.model.memory import Kind, Memory, Status
 from postil.model.query import Query
-from postil.model.results import Usage
 from postil.store.scopes import FOLDER
 
 REORDERED = 40
@@ -38,8 +37,8 @@ def factors(library: Library, view: View, memories: Sequence[Memory], query: Que
     has_context = any(each.domain or each.phase or each.team for each in memories)
     context = _context(library, memories, query) if has_context else []
     found = []
-    for memory, usage in zip(memories, library.ledger.usage(memories), strict=True):
-        terms = _utility(view.dated(memory) if memory.kind.decays else memory, usage, present)
+    for memory, votes in zip(memories, library.ledger.votes(memories), strict=True):
+        terms = _utility(view.dated(memory) if memory.kind.decays else memory, votes, present)
         if memory.anchors:
             terms["drift"] = _DRIFT.get(library.drift(view, memory), 1.0)
             if query.file and bears_on(library, memory, frozenset([query.file])):
@@ -90,15 +89,15 @@ def bears_on(library: Library, memory: Memory, paths: frozenset[str]) -> bool:
     return False
 
 
-def _utility(memory: Memory, usage: Usage, present: datetime) -> dict[str, float]:
-    decay = 1.0
+def _utility(memory: Memory, votes: tuple[int, int], present: datetime) -> dict[str, float]:
+    decay, (helpful, unhelpful) = 1.0, votes
     if memory.kind in HALF_LIFE_DAYS and (vouched := memory.vouched):
         days = max(0, (present - vouched).days)
         decay = 0.8 + 0.2 * 0.5 ** (days / HALF_LIFE_DAYS[memory.kind])
     return {
         "impact": 1 + 0.4 * (memory.impact - 0.5),
         "decay": decay,
-        "feedback": 1 + 0.25 * (usage.helpful - usage.unhelpful) / (usage.helpful + usage.unhelpful + 2),
+        "feedback": 1 + 0.25 * (helpful - unhelpful) / (helpful + unhelpful + 2),
         "status": 0.7 if memory.conflicted else 1.0 if memory.status is Status.ACTIVE else 0.8,
         "drift": 1.0,
     }

@@ -17,8 +17,11 @@ from postil.recall.workspaces import searched_together
 
 
 def relevant(library: Library, query: Query) -> Recall:
-    """The matches of a query with text. Without: what the branch has changed, then the project's own
-    memories, the team's and the user's general ones, each by weight. It counts no access."""
+    """Return the matches of a query that has text. It counts no access.
+
+    With no text, return the memories about what the branch has changed, then the project's others, the team's,
+    and the user's general ones, each by weight.
+    """
 
     def ranked(view: View) -> Recall:
         places = searched_together([(library, view)])

@@ -17,8 +17,7 @@ from postil.model.anchor import Finding
 from postil.model.memory import Kind, Memory
 from postil.model.query import Query
 from postil.model.reminder import Reason, Reminder
-from postil.model.tool_call import Edit, Read, ToolCall
-from postil.recall.error_matching import evidence_for
+from postil.model.tool_call import MOST_TOUCHES, Edit, Read, ToolCall
 from postil.recall.filters import condition_for
 from postil.recall.touched_code import was_edited, was_read
 from postil.recall.workspaces import SearchedWorkspace
@@ -49,7 +48,7 @@ class Reminders:
             return []
         view, touches = library.latest(), dict[str, list[Read | Edit]]()
         touched: list[Read | Edit] = [*call.edits, *call.reads]
-        for each in touched[: 10 * _MOST_FILES]:
+        for each in touched[:MOST_TOUCHES]:
             if path := files.relative(library.root, each.file, resolve=True):
                 touches.setdefault(path, []).append(each)
         known = [path for path in [*touches][:_MOST_FILES] if self._may_be_known(view, path)]
@@ -101,10 +100,14 @@ class Reminders:
         """Return the memories that explain an error. One that was superseded gives way to its successor."""
         if not output:
             return []
+        from postil.recall.error_matching import evidence_for
+
         present = self._library.clock()
         place = SearchedWorkspace(self._library, view, view.finder)
         evidence = evidence_for(place, output, condition_for(Query(), view, present))
         keys = [key_of(each.memory) for each in evidence if each.matched_by][:_MOST_FILES]
+        if not keys:
+            return []
         current = view.versions(present).current(keys)
         return sorted(view.finder.select(among(current)), key=lambda each: keys.index(current[key_of(each)]))
 

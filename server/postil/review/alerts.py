@@ -9,7 +9,6 @@ from postil.model.anchor import Anchor, Finding
 from postil.model.problem import Problem, Severity
 from postil.model.report import Alert
 from postil.review.audit import Audit
-from postil.review.playbook_changes import unified
 
 
 def alerts(problems: Iterable[Problem], audit: Audit, code: Code, base: Code | None) -> tuple[Alert, ...]:
@@ -36,6 +35,14 @@ def diff_of(anchor: Anchor, code: Code, base: Code | None) -> str | None:
         return masked(diff)
     rows = unified(base.text(anchor) or "", code.text(anchor) or "", 3) if base else None
     return rows and f"--- a/{anchor.path}\n+++ b/{anchor.path}\n{rows}"
+
+
+def unified(old: str, new: str, context: int = 1000) -> str | None:
+    """Return a diff without its headers and with credentials masked, or None if the texts are equal."""
+    from difflib import unified_diff
+
+    rows = list(unified_diff(old.splitlines(), new.splitlines(), n=context, lineterm=""))[3:]
+    return masked("".join(f"{row}\n" for row in rows)) or None
 
 
 def _weight(alert: Alert) -> tuple[object, ...]:

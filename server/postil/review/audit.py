@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from postil.anchors.code import by_file
 from postil.library.library import Library
 from postil.library.linking import Linking
 from postil.model.anchor import Finding
@@ -18,12 +19,12 @@ from postil.store.shelf import read_all
 class Audit:
     """The findings and problems of the project's memories, and with `personal` the user's own.
 
-    A team's only resolve names.
+    A team's memories are read only so that links to them can be followed.
     """
 
     def __init__(self, library: Library, personal: bool) -> None:
         scopes = library.scopes
-        self.config = scopes.config
+        self.config, self.personal = scopes.config, personal
         self.unread: list[Problem] = [
             *self.config.problems,
             *(scopes.user_config.problems if personal else ()),
@@ -38,11 +39,10 @@ class Audit:
         files = library.part(Linking).files(fresh=True)
         self.catalog = Catalog(files, known, library.clock(), MovedLinks(scopes))
         self.memories = [each for each in known if each.scope is not Scope.TEAM]
-        # File by file, because only a few stay parsed.
         anchors = {
             a for m in self.memories if library.root and not self.catalog.why_unjudged(m) for a in m.anchors
         }
-        judged = {a: library.code.judge(a, follow=True) for a in sorted(anchors, key=lambda a: a.at)}
+        judged = {a: library.code.judge(a, follow=True) for a in by_file(anchors)}
         self.findings: Mapping[str, list[Finding]] = {
             each.uid: self.catalog.findings(each, judged.__getitem__) for each in self.memories
         }
@@ -57,5 +57,5 @@ class Audit:
 
 
 def text_of(memory: Memory) -> str:
-    """Return a memory's whole file, with `\n` for every line end."""
+    """Return a memory's whole file, with `\\n` for every line end."""
     return saved_text(memory.file) or memory.body

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 
+from postil.anchors.code import by_file
 from postil.model.anchor import Anchor, Drift, Finding
 from postil.model.file_paths import is_postils
 from postil.model.in_force import why_out_of_force
@@ -17,17 +18,17 @@ from postil.review.rules import level_of
 _STRICTEST_FIRST = list(CheckLevel)
 
 
-class Changes:
+class BranchChanges:
     def __init__(self, base: MergeBase) -> None:
         self._base, self._audit, self._code = base, base.audit, base.code_now
-        self._files = [path for path in base.changed if not is_postils(path)]
+        self._files = [path for path in base.earlier.changed if not is_postils(path)]
 
     def added_to(self, report: Report) -> Report:
         base, catalog = self._base, self._audit.catalog
         added, edited, vouched, playbooks, bearing = (list[Change]() for _ in range(5))
-        retired = [self._retired(old, old, "deleted") for old in base.removed]
+        retired = [self._retired(old, old, "deleted") for old in base.earlier.removed]
         for memory in (each for each in self._audit.memories if each.scope is Scope.PROJECT):
-            old = base.before.get(memory.uid)
+            old = base.earlier.before.get(memory.uid)
             bearing += self._bearing(memory) if old else ()
             if Kind.PLAYBOOK in (memory.kind, old and old.kind) and old is not memory:
                 playbooks += playbook_changes(old, memory)
@@ -65,22 +66,18 @@ class Changes:
 
     @cached_property
     def _rewritten(self) -> set[Anchor]:
-        """Find the anchors whose code reads differently or has moved.
-
-        File by file, because only a few stay parsed.
-        """
-        findings = {each for found in self._audit.findings.values() for each in found}
-        findings = {each for each in findings if each.anchor.symbol or each.anchor.lines}
+        """Find the anchors whose code reads differently or has moved."""
+        findings = {each.anchor: each for found in self._audit.findings.values() for each in found}
         touches, then, now = cache(self._base.touches), self._base.code, self._code
         return {
             each.anchor
-            for each in sorted(findings, key=lambda each: each.anchor.at)
+            for each in (findings[anchor] for anchor in by_file(findings) if anchor.symbol or anchor.lines)
             if touches(each.anchor.path) or (each.path and touches(each.path))
             if each.moved_to or then.text(each.anchor, whole=True) != now.text(each.anchor, whole=True)
         }
 
     def _bearing(self, memory: Memory) -> Iterator[Change]:
-        """One line a memory, for the narrowest anchor whose text the branch has changed. Drift comes first."""
+        """Yield at most one line, for the narrowest anchor whose text the branch has changed. Drift comes first."""
         for found in sorted(self._audit.findings[memory.uid], key=_breadth):
             anchor, place = found.anchor, self._code.place(found.anchor.at)
             if place and place.is_pinnable:
@@ -91,12 +88,15 @@ class Changes:
                 continue
             what = found.drift if found.drift.doubtful or found.drift is Drift.MOVED else "touched"
             where = (
-                (path, found.lines[0] if found.lines else 1) if self._base.changed.get(path) != "D" else None
+                (path, found.lines[0] if found.lines else 1)
+                if self._base.earlier.changed.get(path) != "D"
+                else None
             )
             yield Change(memory, str(what), anchor=anchor.at, code=where)
             return
 
     def _vouched(self, old: Memory, new: Memory) -> Iterator[Change]:
+        """Yield each way in which the branch has quieted a memory: by a new pin, a lost one or a lower severity."""
         if new.conflicted:
             return
         kept, before = set(new.anchors), set(old.anchors)
@@ -106,13 +106,11 @@ class Changes:
         yield from changes
         if new.verified != old.verified and not any(each.what == "confirmed" for each in changes):
             yield Change(new, "confirmed", "its pins are unchanged" if new.anchors else None)
-        was = level_of(old, Drift.CHANGED, self._base.default_level)
-        now = level_of(new, Drift.CHANGED, self._audit.config.check)
-        gone = (
-            level_of(old, Drift.MISSING, self._base.default_level),
-            level_of(new, Drift.MISSING, self._audit.config.check),
+        changed, gone = (
+            (level_of(old, drift, self._base.default_level), level_of(new, drift, self._audit.config.check))
+            for drift in (Drift.CHANGED, Drift.MISSING)
         )
-        was, now = (was, now) if was is not now else gone
+        was, now = changed if changed[0] is not changed[1] else gone
         if kept & before and _STRICTEST_FIRST.index(now) > _STRICTEST_FIRST.index(was):
             # A new default is one note, and a line only for the memories that it quiets now.
             diff = self._diffs(self._audit.findings[new.uid])
@@ -120,7 +118,7 @@ class Changes:
                 yield Change(new, "relaxed", f"drift counted as {was}, now as {now}", diff=diff)
 
     def _fate(self, memory: Memory, found: Finding, fresh: list[Anchor]) -> Change | None:
-        """What became of an anchor that the memory no longer has. None if it only followed its code."""
+        """Say what became of an anchor that the memory no longer has, unless it only followed its code."""
         old = found.anchor
         heirs = [each for each in fresh if each.at in (old.at, found.moved_to)]
         heirs.sort(key=lambda each: (each.pin != old.pin, not self._is_same_place(each, found)))

@@ -1,6 +1,5 @@
 """The memories that a check sees, and how they name each other."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from difflib import get_close_matches
@@ -15,11 +14,12 @@ from postil.library.view import View
 from postil.model.anchor import Anchor, Finding
 from postil.model.in_force import counted, why_unjudged
 from postil.model.memory import Memory
+from postil.review.cycles import cycles
 from postil.review.moved_links import MovedLinks
 from postil.search.schema import Facet
 
 _SUGGESTIONS = 25
-"""How many dead names get a "did you mean". Each costs a pass over all names."""
+"""How many dead names get a "did you mean". Each costs a pass over all names, headings or files."""
 
 
 class Catalog:
@@ -60,12 +60,15 @@ class Catalog:
         return name.seen_from(origin, self.candidates(name))
 
     def namesakes(self, memory: Memory) -> list[Memory]:
-        """The other files of its scope that claim its id."""
-        found = (each for each in self.candidates(Name(memory.ref)) if each.ref == memory.ref)
+        """Return the other files of its scope that claim its id."""
+        found = (each for each in self._with_id(memory.id) if each.ref == memory.ref)
         return [each for each in found if each.file != memory.file and not each.source]
 
+    def _with_id(self, id: str) -> list[Memory]:
+        return self._directory.with_id(id)
+
     def nearest(self, target: str, origin: Memory) -> str | None:
-        """The name that `target` may be a misspelling of."""
+        """Return the name that `target` may be a misspelling of."""
         if not self.may_suggest():
             return None
         word = target.lower().replace(" ", "-")
@@ -87,28 +90,7 @@ class Catalog:
 
     @cached_property
     def cycles(self) -> dict[str, Memory]:
-        """Map the uid of each memory in a cycle of `supersedes` to the next one in it, by Kosaraju's algorithm."""
-        older: dict[str, list[Memory]] = {}
-        newer: dict[str, list[Memory]] = defaultdict(list)
-        finished: list[Memory] = []
-        pending = [(each, False) for each in self.memories if each.supersedes]
-        while pending:
-            memory, is_done = pending.pop()
-            if is_done:
-                finished.append(memory)
-            elif memory.uid not in older:
-                older[memory.uid] = [old for name in memory.supersedes for old in self.linked(name, memory)]
-                pending += [(memory, True), *((old, False) for old in older[memory.uid])]
-                for old in older[memory.uid]:
-                    newer[old.uid].append(memory)
-        group: dict[str, str] = {}
-        for leader in reversed(finished):
-            members = [leader]
-            while members:
-                if (uid := members.pop().uid) not in group:
-                    group[uid] = leader.uid
-                    members += newer[uid]
-        return {uid: old for uid, olds in older.items() for old in olds if group[old.uid] == group[uid]}
+        return cycles(self.memories, self.linked)
 
 
 class BufferCatalog(Catalog):
@@ -133,6 +115,9 @@ class BufferCatalog(Catalog):
     def candidates(self, name: Name) -> list[Memory]:
         saved = (each for each in self._view.candidates([name]) if each.file != self.memories[0].file)
         return [*super().candidates(name), *saved]
+
+    def _with_id(self, id: str) -> list[Memory]:
+        return self._view.select(Facet.ID, [id])
 
     def names(self) -> Iterable[str]:
         return self._indexed_names

@@ -19,10 +19,11 @@ from postil.model.errors import Refused
 from postil.model.memory import Memory
 from postil.model.problem import Problem, Severity
 from postil.review.catalog import BufferCatalog
-from postil.review.fixes import anchor_edits, mended_anchors, resolved
+from postil.review.fixes import anchor_edits, mended_anchors
 from postil.review.link_rules import LinkInspection
 from postil.review.long_layers import too_long
 from postil.review.moved_links import MovedLinks
+from postil.review.pin_conflicts import resolved
 from postil.review.rules import Inspection
 from postil.store import files
 from postil.store.cache import Memo
@@ -33,6 +34,8 @@ _SEARCH_SECONDS = 2
 
 
 class UnsavedCheck:
+    """Checks one memory's text among the indexed memories, quickly enough for each keystroke."""
+
     def __init__(self, library: Library) -> None:
         self._library, self._scopes = library, library.scopes
         self._moved_links = Memo[MovedLinks]()
@@ -73,7 +76,7 @@ class UnsavedCheck:
         return text
 
     def _catalog(self, view: View, buffer: Memory) -> BufferCatalog:
-        """Git is asked about renames once for each state of the files, and not at each keystroke."""
+        """Return the buffer's catalog. Git is asked about renames once for each state of the files."""
         library, git = self._library, self._scopes.git
         state = view, git and (git.stamps(), files.stamp(git.folder / "index"))
         moved_links = self._moved_links.get(state, lambda: MovedLinks(self._scopes))
@@ -81,17 +84,19 @@ class UnsavedCheck:
 
     def _buffer(self, file: str | Path, text: str) -> Memory | None:
         path = os.path.join(self._library.root or "", file)
-        drafts, text = Buffers(self._library), text[: limits.MEMORY_BYTES]
-        buffer = drafts.read(path, text) or drafts.read(os.path.realpath(path), text)
+        buffers, text = self._library.part(Buffers), text[: limits.MEMORY_BYTES]
+        buffer = buffers.read(path, text) or buffers.read(os.path.realpath(path), text)
         return buffer.memory if buffer else None
 
     def _judge_quickly(self, buffer: Memory, anchor: Anchor) -> Finding:
-        """A symbol that is still being typed has not moved, and a search for it would read every file."""
+        """Judge an anchor, with a search for moved code only where nothing else will make one that is worth its cost.
+
+        A server's watcher searches for the saved anchors, and a symbol that is still being typed has not moved.
+        """
         found = self._library.code.judge(anchor)
-        if not found.drift.doubtful or (anchor.symbol and not anchor.pin and not _is_saved(buffer, anchor)):
+        if not found.drift.doubtful:
+            return found
+        is_saved = anchor in parse(saved_text(buffer.file)).anchors
+        if self._library.live if is_saved else anchor.symbol and not anchor.pin:
             return found
         return self._followed(found, time.monotonic() // _SEARCH_SECONDS)
-
-
-def _is_saved(buffer: Memory, anchor: Anchor) -> bool:
-    return anchor in parse(saved_text(buffer.file)).anchors

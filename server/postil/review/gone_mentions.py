@@ -14,13 +14,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cache, cached_property
+from pathlib import Path
 from typing import NamedTuple
 
-from postil.anchors.checkout import Checkout, Commit
-from postil.anchors.code import Code
+from postil.anchors.checkout import Checkout
+from postil.anchors.commit_tree import CommitTree
 from postil.anchors.languages import language_of
-from postil.anchors.lookup import is_constructor
 from postil.anchors.source import Source
+from postil.anchors.symbols import is_constructor, last_name
+from postil.library.library import Library
 from postil.library.mentions import files_meant, may_name_symbol, readings, stands_for
 from postil.markdown.mentions import Mention, mentions
 from postil.model.errors import Refused
@@ -28,7 +30,7 @@ from postil.model.memory import Kind, Memory, Scope
 from postil.model.problem import Problem, Severity
 from postil.model.report import Report
 from postil.review.audit import text_of
-from postil.sources.formats import DOCUMENTS
+from postil.review.used_words import unused
 from postil.store import files
 from postil.store.blame import blame
 from postil.store.git import Git, pathspec
@@ -37,14 +39,13 @@ _RECORDS = (Kind.INCIDENT, Kind.CHECKPOINT, Kind.PLAN, Kind.DECISION, Kind.ENTRY
 """They tell of their own time, and may name what is gone."""
 _SECONDS = 20
 _ALIKE = 0.85
-_MOST_CODE = 200_000_000
-"""In more bytes than this, no name is taken to be gone."""
-_WORDS_ONLY = bytes(each if re.fullmatch(rb"[\w$\x80-\xff]", bytes([each])) else 32 for each in range(256))
+_MOST_HINTS = 50
+"""For so many symbols a new name is sought. Each is compared with all that its file has gained."""
 _UNFINISHED = f"Not every mention of code was checked: that is given {_SECONDS} s."
 
 
 class _Loose(NamedTuple):
-    """A mention that means nothing now."""
+    """A mention that may mean nothing now, with its file and line."""
 
     mention: Mention
     path: str
@@ -58,8 +59,9 @@ class _Tree:
         self.checkout = checkout
         self.paths = set(checkout.files())
         self._by_name = defaultdict[str, list[str]](list)
-        for path in self.paths | {folder for each in self.paths for folder in files.folders_of(each)}:
-            self._by_name[posixpath.basename(path)].append(path)
+        parents = {each[: each.rfind("/") + 1] for each in self.paths}
+        for path in self.paths.union(*(files.folders_of(f"{each}file") for each in parents)):
+            self._by_name[path.rpartition("/")[2]].append(path)
 
     def called(self, name: str) -> list[str]:
         return self._by_name.get(name, [])
@@ -76,14 +78,15 @@ class _Tree:
         ]
 
 
-def with_gone_mentions(report: Report, git: Git, in_force: Iterable[Memory]) -> Report:
-    notices, notes = _Search(git, report.base).find(in_force)
+def with_gone_mentions(report: Report, git: Git, library: Library, in_force: Iterable[Memory]) -> Report:
+    notices, notes = _Search(git, library.code.checkout, library.scopes.cache, report.base).find(in_force)
     return replace(report, notices=tuple(notices), notes=(*report.notes, *notes))
 
 
 class _Search:
-    def __init__(self, git: Git, base: str | None) -> None:
-        self._git, self._base, self._code = git, base, Code(git.root, None)
+    def __init__(self, git: Git, checkout: Checkout, cache: Path, base: str | None) -> None:
+        self._git, self._checkout, self._cache, self._base = git, checkout, cache, base
+        self._hints = 0
         self._deadline = time.monotonic() + _SECONDS
 
     def find(self, memories: Iterable[Memory]) -> tuple[list[Problem], tuple[str, ...]]:
@@ -91,8 +94,15 @@ class _Search:
         subjects = {m.path: m for m in memories if m.scope is Scope.PROJECT and m.kind not in _RECORDS}
         by_commit = defaultdict[str, list[tuple[_Loose, str]]](list)
         found: list[Problem] = []
-        for path, memory in subjects.items():
-            if (loose := [*self._loose(memory)]) and self._has_time():
+        suspects = {path: [*self._suspects(memory)] for path, memory in subjects.items()}
+        gone = self._unused({each.mention.name for found in suspects.values() for each in found})
+        for path, own in suspects.items():
+            loose = [
+                each if each.mention.name in gone else each._replace(mention=each.mention._replace(name=None))
+                for each in own
+                if each.mention.path or each.mention.name in gone
+            ]
+            if loose and self._has_time():
                 for each, commit, origin in self._written(path, loose):
                     by_commit[commit].append((each, origin))
         for commit, loose_then in by_commit.items():
@@ -104,54 +114,35 @@ class _Search:
     def _has_time(self) -> bool:
         return time.monotonic() < self._deadline
 
-    def _loose(self, memory: Memory) -> Iterator[_Loose]:
-        path, text = memory.path, text_of(memory)
+    def _suspects(self, memory: Memory) -> Iterator[_Loose]:
+        """Yield the mentions of paths that do not exist, and of names that may be symbols."""
+        path, text, line, counted = memory.path, text_of(memory), 1, 0
         for mention in mentions(text):
             # In a memory of Postil's own, a link to nothing is a `dead-link`.
             if (mention.is_link and not memory.source) or (mention.path and self._exists(mention, path)):
                 continue
-            is_name = mention.name and may_name_symbol(mention.name) and self._is_unused(mention.name)
-            if mention.path or is_name:
-                line = text.count("\n", 0, mention.start) + 1
-                yield _Loose(mention if is_name else mention._replace(name=None), path, line)
+            name = mention.name if mention.name and may_name_symbol(mention.name) else None
+            if mention.path or name:
+                line, counted = line + text.count("\n", counted, mention.start), mention.start
+                yield _Loose(mention._replace(name=name), path, line)
 
     def _exists(self, mention: Mention, origin: str) -> bool:
-        checkout = self._code.checkout
-        return bool(self._now.meant(mention, origin)) or any(
-            each.startswith("..") or checkout.stamp(each) is not None for each in readings(mention, origin)
-        )
+        whole = readings(mention, origin)
+        is_there = any(each.startswith("..") or self._checkout.stamp(each) is not None for each in whole)
+        return is_there or bool(self._now.meant(mention, origin))
 
-    def _is_unused(self, name: str) -> bool:
-        """Say whether a part of a name is nowhere in the code. One that is still written may have become a variable."""
-        return self._words is not None and not self._words.issuperset(
-            name.encode(errors="replace").split(b".")
-        )
+    def _unused(self, names: set[str | None]) -> set[str]:
+        """Return the names of which a part is nowhere in the code. One that is still written may now be a variable."""
+        parts = {name: name.encode(errors="replace").split(b".") for name in names if name}
+        words = {word for own in parts.values() for word in own}
+        absent = unused(words, self._checkout, lambda: self._now.paths, self._cache)
+        if not absent or any(each.startswith("S ") for each in self._git.names("ls-files", "-zt")):
+            return set()  # A sparse checkout lacks some of the code.
+        return {name for name, own in parts.items() if not absent.isdisjoint(own)}
 
     @cached_property
     def _now(self) -> _Tree:
-        return _Tree(self._code.checkout)
-
-    @cached_property
-    def _words(self) -> set[bytes] | None:
-        """Every word of the files that are not documents. None if some code is out of reach."""
-        if any(each.startswith("S ") for each in self._git.names("ls-files", "-zt")):
-            return None  # A sparse checkout.
-        words, room = set[bytes](), _MOST_CODE
-        for path in self._now.paths:
-            words.update(os.fsencode(path).translate(_WORDS_ONLY).split())
-            with contextlib.suppress(OSError):
-                data = (
-                    b""
-                    if path.endswith((*DOCUMENTS, ".mdc", ".txt", ".tour", "rules"))
-                    else self._code.checkout.read(path)
-                )
-                if b"\0" not in data[:8000]:
-                    words.update(
-                        re.sub(rb"(?m)^[ \t]*(?://|# |/?\* ).*", b"", data).translate(_WORDS_ONLY).split()
-                    )
-                if (room := room - len(data)) < 0:
-                    return None
-        return words
+        return _Tree(self._checkout)
 
     def _written(self, path: str, loose: list[_Loose]) -> Iterator[tuple[_Loose, str, str]]:
         """Yield each mention with the commit to compare with, and the path that its file had then."""
@@ -178,12 +169,16 @@ class _Search:
         return self._git.ask("merge-base", "--is-ancestor", commit, self._base or "") is not None
 
     def _gone(self, commit: str, loose: list[tuple[_Loose, str]]) -> Iterator[Problem]:
-        then, moves = _Tree(Commit(self._git.root, commit)), cache(lambda: self._git.renames(commit, None))
+        then, moves = (
+            _Tree(CommitTree(self._git.root, commit)),
+            cache(lambda: self._git.renames(commit, None)),
+        )
         symbols = self._symbols(then, {each.mention.name for each, _ in loose if each.mention.name})
         when = "at the base" if commit == self._base else "when this line was written"
-        for (mention, path, line), origin in loose:
-            meant = then.only(mention, origin) if mention.path else []
-            if len(meant) == 1 and not self._is_absent_by_design(meant[0]):
+        paths = [then.only(each.mention, origin) if each.mention.path else [] for each, origin in loose]
+        ignored = self._ignored({each[0] for each in paths if len(each) == 1})
+        for ((mention, path, line), _), meant in zip(loose, paths, strict=True):
+            if len(meant) == 1 and meant[0] not in ignored and not self._checkout.withholds(meant[0]):
                 was, now = meant[0], self._new_place(meant[0], then, moves())
             elif not meant and len(named := symbols.get(mention.name or "", ())) == 1:
                 was = next(iter(named))
@@ -195,11 +190,19 @@ class _Search:
             message = f"`{mention.written}`{place} existed {when}, and {news}."
             yield Problem(path, line, Severity.NOTICE, "mention-gone", message)
 
-    def _is_absent_by_design(self, path: str) -> bool:
-        """Say whether a path is generated now, or only not checked out."""
-        if self._code.checkout.withholds(path):
-            return True
-        return self._git.is_ignored(path) or self._git.is_ignored(f"{path}/")
+    def _ignored(self, paths: set[str]) -> set[str]:
+        """Return those of the paths that git would now ignore, as a file or as a folder: they are generated."""
+        # `check-ignore` refuses literal pathspecs and paths through a symlink.
+        root = self._git.root.resolve()
+        paths = {each for each in paths if files.inside(root, each) == root / each}
+        # `./` keeps a name from being read as a special one.
+        asked = os.fsencode("".join(f"./{each}\0./{each}/\0" for each in paths))
+        command = "--no-literal-pathspecs", "check-ignore", "-z", "--stdin", "--no-index"
+        try:
+            said = os.fsdecode(self._git.run(*command, stdin=asked)) if paths else ""
+        except Refused:  # It also fails when none is ignored.
+            return set()
+        return {each.removeprefix("./").rstrip("/") for each in said.split("\0")}
 
     def _symbols(self, then: _Tree, names: set[str]) -> dict[str, set[str]]:
         """Return the symbols that each name meant in a commit. They lay in files that have changed since."""
@@ -211,25 +214,30 @@ class _Search:
         )
         if not (paths := [each for each in changed if language_of(each) and each in then.paths]):
             return {}
-        sought = (word for name in sorted(names)[:200] for word in ("-e", name.rpartition(".")[2]))
-        holders = self._git.names("grep", "-lzwFI", *sought, commit, "--", *pathspec(paths))
-        found = defaultdict[str, set[str]](set)
-        for path in {each.partition(":")[2] for each in holders}.intersection(paths):
-            with contextlib.suppress(Refused):
-                source = then.checkout.source(path) if self._has_time() else None
-                if not source or (source.language and source.language.is_data):
-                    continue
-                for symbol in (each.name for each in source.definitions(local=False)):
-                    for name in names if not is_constructor(symbol) else ():
-                        if stands_for(name, path, symbol):
-                            found[name].add(f"{path}#{symbol}")
+        by_last_name = defaultdict[str, list[str]](list)
+        for name in names:
+            by_last_name[last_name(name)].append(name)
+        found, holders = defaultdict[str, set[str]](set), ""
+        with contextlib.suppress(Refused):  # It also fails when no file holds one.
+            sought = "\n".join(by_last_name).encode(errors="replace")
+            holders = os.fsdecode(
+                self._git.run("grep", "-lzwFI", "-f-", commit, "--", *pathspec(paths), stdin=sought)
+            )
+        for path in {each.partition(":")[2] for each in holders.split("\0")}.intersection(paths):
+            source = then.checkout.readable(path) if self._has_time() else None
+            if not source or (source.language and source.language.is_data):
+                continue
+            for symbol in (each for each in source.names(local=False) if not is_constructor(each)):
+                for name in by_last_name.get(last_name(symbol), ()):
+                    if stands_for(name, path, symbol):
+                        found[name].add(f"{path}#{symbol}")
         return found
 
     def _new_place(self, old: str, then: _Tree, moves: dict[str, str]) -> str | None:
         """Return where a file has moved, or most of a folder's files."""
         if old in self._now.paths or old in moves:
             return moves.get(old, old)
-        within = [each for each in then.paths if each.startswith(f"{old}/")]
+        within = [] if old in then.paths else [each for each in then.paths if each.startswith(f"{old}/")]
         folders = Counter(
             moves[each].removesuffix(each[len(old) :])
             for each in within
@@ -238,24 +246,28 @@ class _Search:
         if folders and (likeliest := folders.most_common(1)[0])[1] * 2 > len(within):
             return f"{likeliest[0]}/"
         # Git sees no move to a file that is not added yet.
-        untracked = set(self._now.called(posixpath.basename(old))).intersection(self._git.untracked())
+        untracked = self._untracked.intersection(self._now.called(posixpath.basename(old)))
         return untracked.pop() if len(untracked) == 1 else None
+
+    @cached_property
+    def _untracked(self) -> set[str]:
+        return set(self._git.untracked())
 
     def _new_name(self, then: _Tree, at: str, moves: dict[str, str]) -> str | None:
         """Return what a symbol is called now, if its file has gained one that is nearly the same."""
         path, _, symbol = at.rpartition("#")
-        old, new = then.checkout.source(path), self._code.source(moves.get(path, path))
+        old, new = then.checkout.source(path), self._checkout.readable(moves.get(path, path))
 
         def words(source: Source, name: str) -> list[str]:
             first, last = source.named(name)[0].symbol.lines
             found = re.findall(r"\w+", "\n".join(source.lines[first - 1 : last]))
-            return [each for each in found[:500] if each != name.rpartition(".")[2]]
+            return [each for each in found[:500] if each != last_name(name)]
 
-        if not new:
+        if not new or self._hints == _MOST_HINTS:
             return None
-        gained = {each.name for each in new.definitions(local=False) if not old.named(each.name)}
-        before = words(old, symbol)
-        alike = [
-            each for each in gained if SequenceMatcher(None, before, words(new, each), False).ratio() > _ALIKE
-        ]
+        self._hints += 1
+        matcher, alike = SequenceMatcher(None, words(old, symbol), autojunk=False), []
+        for name in set(new.names(local=False)).difference(old.names()):
+            matcher.set_seq2(words(new, name))
+            alike += [name] if matcher.quick_ratio() > _ALIKE and matcher.ratio() > _ALIKE else []
         return f"{new.path}#{alike[0]}" if len(alike) == 1 else None

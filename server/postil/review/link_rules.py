@@ -23,25 +23,29 @@ _OTHER_SYNTAX = (
     r"(?i)\[\[(?: .*|_?TOC_?|_TOSP_|:\w+:|\d{1,4}|[\d.-]+(?:, *[\d.-]+)+|[\"'].*[\"']|\w+://.*)\]\]"
 )
 """Shell tests, tables of contents, character classes, citations and nested lists."""
+_MOST_FAULTS = 200
+"""Of one file's links, besides those that `--fix` can mend. A dead link is sought in every place that it may mean."""
+_TOO_MANY = f"Links are not checked from here on. Mend the {_MOST_FAULTS} above first."
+
+_Fault = tuple[str, str, Fix | None]
+"""A problem's code, message and fix."""
 
 
 class LinkInspection:
-    """`text` is the memory's whole file, with `\\n` for every line end."""
+    """Follows each link of one memory. `text` is its whole file, with `\\n` for every line end."""
 
     def __init__(self, memory: Memory, text: str, catalog: Catalog) -> None:
         self._memory, self._text, self._catalog = memory, text, catalog
 
     def problems(self) -> Iterator[Problem]:
         line, counted = 1, 0
-        for link, target, mend in self._followed:
-            if found := self._fault(link, target, mend):
-                line, counted = line + self._text.count("\n", counted, link.start), link.start
-                code, message, fix = found
-                yield Problem(self._memory.path, line, Severity.WARNING, code, message, fix=fix)
+        for link, (code, message, fix), _ in self._faulty:
+            line, counted = line + self._text.count("\n", counted, link.start), link.start
+            yield Problem(self._memory.path, line, Severity.WARNING, code, message, fix=fix)
 
     def mends(self) -> list[Mend]:
         """Return the links that a rename left behind, each with its new target."""
-        return [mend for _, _, mend in self._followed if mend]
+        return [mend for _, _, mend in self._faulty if mend]
 
     def edits(self) -> list[tuple[int, int, str]]:
         """Return the splices of the text that carry out the mends."""
@@ -52,8 +56,10 @@ class LinkInspection:
         return spans.links_in(self._text, self._memory)
 
     @cached_property
-    def _followed(self) -> list[tuple[Link, Target, Mend | None]]:
-        memory, catalog, found = self._memory, self._catalog, []
+    def _faulty(self) -> list[tuple[Link, _Fault, Mend | None]]:
+        """Return each link that has a problem, with its mend if it has one."""
+        memory, catalog, unmended = self._memory, self._catalog, 0
+        found: list[tuple[Link, _Fault, Mend | None]] = []
         for link in self._links:
             is_shell = link.form is Form.WIKI and self._text.startswith("[[ ", link.extent[0])
             if link.form is Form.REFERENCE or is_shell:
@@ -63,10 +69,14 @@ class LinkInspection:
             shared = tuple(each for each in target.memories if each.scope.reach or not memory.scope.reach)
             target = target._replace(memories=shared)
             mend = catalog.moved_links.mend(link, target, memory, catalog.resolver, catalog.files)
-            found.append((link, target, mend))
+            if not (fault := self._fault(link, target, mend)):
+                continue
+            if (unmended := unmended + (not mend)) > _MOST_FAULTS:
+                return [*found, (link, ("dead-link", _TOO_MANY, None), None)]
+            found.append((link, fault, mend))
         return found
 
-    def _fault(self, link: Link, target: Target, mend: Mend | None) -> tuple[str, str, Fix | None] | None:
+    def _fault(self, link: Link, target: Target, mend: Mend | None) -> _Fault | None:
         shown = self._catalog.files.shown
         if mend:
             remedy = f"Since a rename, {shown(mend.file)} is '{mend.spelling}' from here. Run `postil check --fix`."
@@ -101,7 +111,7 @@ class LinkInspection:
         return "dead-link", f"{self._dead(link)} {remedy}", self._fix(link, meant) if meant else None
 
     def _is_subscript(self, link: Link) -> bool:
-        """In R and pandas, `rows[[name]]` picks a column."""
+        """Say whether the brackets follow a word: in R and pandas, `rows[[name]]` picks a column."""
         before = self._text[link.extent[0] - 1 : link.extent[0]]
         return link.form is Form.WIKI and before.isascii() and before.isalnum()
 
@@ -137,13 +147,16 @@ class LinkInspection:
                     return respelt(was, memory, catalog.resolver, memory, listed[each][0])
         return None
 
-    def _dead_heading(self, target: Target) -> tuple[str, str, Fix | None]:
+    def _dead_heading(self, target: Target) -> _Fault:
         link, files, file = target.link, self._catalog.files, target.places[0]
-        if is_markdown(file):
+        noun = "heading" if is_markdown(file) else "line or symbol"
+        if not self._catalog.may_suggest():
+            known = []
+        elif is_markdown(file):
             body = target.memories[0].body if target.memories else files.text(file)
-            noun, known = "heading", [each.name for each in sections.sections(body) if each.level]
+            known = [each.name for each in sections.sections(body) if each.level]
         else:
-            noun, known = "line or symbol", [each.name for each in files.code.symbols(files.shown(file))]
+            known = [each.name for each in files.code.symbols(files.shown(file))]
         by_folded = {names.letters(each): each for each in known[:500]}
         near = get_close_matches(names.letters(link.heading), by_folded, 1, 0.75)
         fix, remedy = None, "Correct what follows the `#`, or remove it."
@@ -155,7 +168,7 @@ class LinkInspection:
         return "dead-heading", f"{where} has no {noun} '{link.heading}'. {remedy}", fix
 
     def _fix(self, link: Link, target: str) -> Fix:
-        """The characters around the target tell it from the same word elsewhere on its line."""
+        """Return the fix for a link. The characters around its target tell that from the same word elsewhere."""
         before = after = ""
         if link.form is not Form.FIELD:
             before = self._text[max(0, link.start - 2) : link.start].rpartition("\n")[2]

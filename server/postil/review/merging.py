@@ -10,7 +10,7 @@ from postil.library.links import Resolver
 from postil.markdown import names, prose, spans, tags
 from postil.model.links import Form, Link, Way
 from postil.model.memory import Memory
-from postil.store.files import saved_text
+from postil.review.audit import text_of
 
 _ADDRESS = r"\b[a-z][a-z0-9+]{1,20}://(?:[^\s<>()\[\]\"'`\0]|\([^\s()]*\))+(?<![.,;:!?*_])"
 
@@ -43,7 +43,7 @@ def taken_over(
 
 def _links(memory: Memory, kept: Memory, resolver: Resolver) -> Iterator[tuple[tuple[str, str], str]]:
     """Yield where each of a memory's links leads, with the link as `kept` must spell it."""
-    text = saved_text(memory.file) or memory.body
+    text = text_of(memory)
     for link in spans.links_in(text, memory):
         if link.form in (Form.FIELD, Form.REFERENCE) or not link.target:
             continue

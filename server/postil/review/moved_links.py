@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from postil.editing.respelling import after, relocated, respelt, rough_name, rough_names
+from postil.editing.respelling import relocated, resolver_after, respelt, rough_name, rough_names
 from postil.library.link_files import LinkFiles
 from postil.library.links import Resolver
 from postil.model.file_paths import without_suffix
@@ -16,6 +16,8 @@ from postil.store.scopes import Scopes
 
 
 class Mend(NamedTuple):
+    """A link, with the target that it must have since a rename."""
+
     link: Link
     spelling: str
     file: str
@@ -23,7 +25,7 @@ class Mend(NamedTuple):
 
 
 class MovedLinks:
-    """With a `commit`, only the renames that led to it count. Git is asked when a link first needs it."""
+    """Mends links by git's renames, which are read when first needed. With a `commit`, only those up to it count."""
 
     def __init__(self, scopes: Scopes, commit: str | None = None) -> None:
         self._scopes, self._commit = scopes, commit
@@ -47,7 +49,9 @@ class MovedLinks:
                 for file, old in back.items()
             }
             old_origin = next(iter(then.get(origin.file, ())), origin)
-            earlier = after(resolver, back, [each for memories in then.values() for each in memories])
+            earlier = resolver_after(
+                resolver, back, [each for memories in then.values() for each in memories]
+            )
             was = earlier.resolve(link._replace(definition=None), old_origin)
             if was.only and (not now.only or _is_exact(was, old_origin)):
                 file = next((file for file, old in back.items() if old == was.only), was.only)
@@ -83,7 +87,7 @@ class MovedLinks:
 
 
 def _with_folders(step: git_renames.Step, root: os.PathLike[str]) -> git_renames.Step:
-    """Git knows only files. A folder that is gone went where its files went."""
+    """Add the folders to git's renames of files. A folder that is gone went where its files went."""
     found = dict(step)
     for old, new in step.items():
         while os.path.basename(old) == os.path.basename(new):
@@ -95,7 +99,7 @@ def _with_folders(step: git_renames.Step, root: os.PathLike[str]) -> git_renames
 
 
 def _is_sound(link: Link, now: Target, origin: Memory) -> bool:
-    """A link that a rename has broken on GitHub or in Obsidian may still lead somewhere here, by a looser rule."""
+    """Say whether a link works on GitHub and in Obsidian too, and not just by one of Postil's looser rules."""
     if not now.only or now.link.start != link.start:
         return False
     if link.form is Form.MARKDOWN:

@@ -4,13 +4,14 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from difflib import SequenceMatcher, unified_diff
+from difflib import SequenceMatcher
 
 from postil.markdown.credentials import masked
 from postil.markdown.steps import steps
 from postil.model.memory import Kind, Memory
 from postil.model.report import Change
 from postil.model.run import Block, Step
+from postil.review.alerts import unified
 
 RUNME_FIELDS = ("cwd", "shell")
 _BREAK = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*+>|#]|\d+[.)] ))|(?<=[.!?:])[*_]{0,3}\s+(?=[^a-z])")
@@ -20,6 +21,7 @@ _ALIKE = 0.5
 
 
 def playbook_changes(old: Memory | None, new: Memory) -> Iterator[Change]:
+    """Yield the differences in params and settings, then in the steps in their order, then in the other text."""
     if diff := unified(_params(old), _params(new)):
         yield Change(new, "params changed", diff=diff)
     if diff := unified(_settings(old), _settings(new)):
@@ -53,11 +55,6 @@ def renamed_from(playbook: Memory, gone: Sequence[Memory]) -> Memory | None:
     ]
     share, likest = max(shares, key=lambda each: each[0], default=(0, None))
     return likest if share >= _ALIKE else None
-
-
-def unified(old: str, new: str, context: int = 1000) -> str | None:
-    rows = list(unified_diff(old.splitlines(), new.splitlines(), n=context, lineterm=""))[3:]
-    return masked("".join(f"{row}\n" for row in rows)) or None
 
 
 def _changes(playbook: Memory, was: Step | None, now: Step, move: str | None) -> Iterator[Change]:

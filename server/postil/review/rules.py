@@ -24,7 +24,7 @@ _WEIGHTY_IMPACT = 0.7
 
 
 def level_of(memory: Memory, drift: Drift, default: CheckLevel | None) -> CheckLevel:
-    """How an anchor's drift counts. `default` is the config's `check`."""
+    """Return how an anchor's drift counts. `default` is the config's `check`."""
     chosen = memory.check or default
     if chosen is CheckLevel.OFF or drift is Drift.INTACT:
         return CheckLevel.OFF
@@ -35,13 +35,15 @@ def level_of(memory: Memory, drift: Drift, default: CheckLevel | None) -> CheckL
 
 
 class Inspection:
+    """Applies every rule to one memory. `text` is its whole file."""
+
     def __init__(self, memory: Memory, text: str, catalog: Catalog) -> None:
         self._memory, self._text, self._catalog = memory, unix_lines(text), catalog
         self.subjects: dict[Problem, Finding] = {}
         """The finding behind each problem of an anchor, once `problems` has run."""
 
     def problems(self, findings: list[Finding], default: CheckLevel | None) -> list[Problem]:
-        """A source's file is in another tool's style, so it gets warnings at most."""
+        """Return the memory's problems, by line. Another tool's file has a style of its own, and gets only warnings."""
         memory = self._memory
         found = [*memory.problems, *self._credentials(), *self._anchors(findings, default)]
         if memory.source:
@@ -113,7 +115,7 @@ class Inspection:
         return Problem(self._memory.path, line, severity, code, message)
 
     def _line_of(self, field: str, value: str = "") -> int:
-        """The line of a field, or of one of its values."""
+        """Return the line of a field, or of one of its values."""
         start, end = self._spans.get(field, (0, 0))
         found = find_value(value, self._text, start, end)
         return self._line(found.start() if found else start)

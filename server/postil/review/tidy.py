@@ -95,7 +95,7 @@ class Tidy:
         return Tidied(f"Put {_titles(memories)} back as before.", tuple(memories))
 
     def _merge(self, memories: list[Memory]) -> Tidied:
-        """Readers of a shared memory could not follow a `supersedes` to a personal one, so that one is retired."""
+        """Have the first supersede the others. A personal one is retired, since colleagues could not follow that."""
         kept, *others = memories
         if not others:
             raise BadCall("A merge needs the memory to keep, and then at least one other.")
@@ -120,7 +120,7 @@ class Tidy:
         return self._write(edits, f"Retired {_titles(memories)}.")
 
     def _confirm(self, memories: list[Memory]) -> Tidied:
-        """Tidying shows no code, so it vouches for none that has changed."""
+        """Confirm memories whose code is intact. Tidying shows no code, so it vouches for none that has changed."""
         library = self._library
         for memory in library.ask(
             lambda view: [each for each in memories if library.drift(view, each, library.code.judge).doubtful]
@@ -140,7 +140,7 @@ class Tidy:
         return Tidied(f"Skipped {_titles(memories)}.", tuple(memories))
 
     def _write(self, edits: list[_Edit], message: str) -> Tidied:
-        """Each file's earlier text goes to the trash, under one name for `undo`."""
+        """Make the edits, all or none. Each file's earlier text goes to the trash, under one name for `undo`."""
         trash, name = Trash(self._scopes), os.urandom(6).hex()
 
         def rewrite(memory: Memory, fields: Mapping[str, Any], body: str | None) -> writes.Rewrite:

@@ -42,12 +42,12 @@ def groups_in(memories: Sequence[Memory], ledger: Ledger, present: datetime) -> 
 
 
 def _likeliest_kept(memory: Memory) -> tuple[int, float, str]:
-    """The most widely shared comes first, then the latest."""
+    """Order a group: the most widely shared comes first, then the latest."""
     return -memory.scope.reach, -memory.vouched.timestamp() if memory.vouched else 0, memory.path
 
 
 def _same_code(memories: Sequence[Memory]) -> Iterator[Found]:
-    """A rule on a whole symbol meets each rule on one of its statements. Rules on two statements do not meet."""
+    """Group the rules on one symbol, statement or passage. One on a whole symbol joins those on its statements."""
     anchored = [(anchor, each) for each in memories if each.kind in _RULES for anchor in each.anchors]
     qualified = defaultdict[tuple[str, str], set[str]](set)
     for anchor, _ in anchored:
@@ -71,7 +71,7 @@ def _same_code(memories: Sequence[Memory]) -> Iterator[Found]:
 
 
 def _stale(memories: Sequence[Memory], ledger: Ledger, present: datetime) -> Iterator[Found]:
-    """Those that have outlived their kind's half-life the most often, and matter most, come first."""
+    """Yield the memories that nobody has looked at for long, by their impact and their age in half-lives."""
     aged = [
         (each, present - each.vouched)
         for each in memories

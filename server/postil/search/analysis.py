@@ -35,6 +35,7 @@ _CAMEL = re.compile(
     r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s(?![a-z]))[a-z])|_+"
 )
 _LETTERS = str.maketrans(dict(zip("øØłŁđĐıæÆœŒß", [*"oOlLdDi", "ae", "Ae", "oe", "Oe", "ss"], strict=True)))
+_SEPARATORS = bytes.maketrans(b'!"$%&()*,;?@[]^`{|}~', b" " * 20)
 _LONGEST = 128
 _CACHED_CHUNKS, _CACHED_WORDS = 120_000, 20_000
 
@@ -149,8 +150,10 @@ class _Terms(dict[str, str]):
     """Each chunk's terms, joined by spaces. Prose repeats itself, so most chunks are analysed once."""
 
     def __missing__(self, chunk: str) -> str:
-        compounds = _compounds(chunk)
-        if compounds != [chunk]:
+        if chunk.isalpha() and chunk.isascii():
+            word = _identifier(chunk)
+            result = " ".join(map(stem, (word.whole, *word.parts)))
+        elif (compounds := _compounds(chunk)) != [chunk]:
             result = " ".join([self[each] if each.isascii() else _terms_of(each) for each in compounds])
         else:
             result = _terms_of(chunk)
@@ -172,7 +175,9 @@ _terms = _Terms()
 
 def terms(text: str) -> str:
     """The terms to index, joined by spaces."""
-    return " ".join(map(_terms.__getitem__, text.split()))
+    # Without the marks that never join words, `(retry)` and `**retry**` are one chunk, which is analysed once.
+    bare = text.encode(errors="surrogatepass").translate(_SEPARATORS).decode(errors="surrogatepass")
+    return " ".join(map(_terms.__getitem__, bare.split()))
 
 
 def release_cache() -> None:

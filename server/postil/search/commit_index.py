@@ -1,40 +1,29 @@
 """The index of a repository's commits. It only grows, and all its worktrees share it."""
 
 import contextlib
-import json
 import os
 from array import array
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import tantivy
 
-from postil.model.commits import Commit
 from postil.search import analysis
-from postil.search.commit_search import SCHEMA, CommitSearch, key_of, reverts, searched_text
+from postil.search.commit_schema import SCHEMA, VERSION, Rated, document_of, key_of
+from postil.search.commit_search import CommitSearch
 from postil.search.manifest import last_commit
-from postil.search.schema import document, term
 from postil.search.snapshot import IndexDamaged, guarded
 from postil.store import files
 from postil.store.cache import CacheFile
 
-_VERSION = 3
-"""Raise it whenever a commit would be read, rated or stored differently."""
 _WRITER_BYTES = 24_000_000
-
-
-class Rated(NamedTuple):
-    commit: Commit
-    reason: float
-    merit: float
 
 
 class CommitIndex:
     """Its methods raise IndexDamaged if Tantivy cannot use its files, and Refused if they cannot be written."""
 
     def __init__(self, family: Path) -> None:
-        self._family, self._folder = family, family / f"v{_VERSION}"
+        self._family, self._folder = family, family / f"v{VERSION}"
         self._seen = CacheFile(self._folder, "seen", 1)
         self._birth = CacheFile(self._folder, "birth", 1)
         self._search: tuple[object, CommitSearch] | None = None
@@ -46,7 +35,7 @@ class CommitIndex:
 
     def search(self) -> CommitSearch | None:
         """Return the index as it is now, to read from."""
-        stamp = files.stamp(self._folder / "meta.json")
+        stamp = files.stamp(f"{self._folder}/meta.json")
         if stamp is None:
             return None
         held = self._search
@@ -111,7 +100,7 @@ class Addition:
         with guarded():
             for each in kept:
                 self._writer = self._writer or self._index.writer(_WRITER_BYTES, 1)
-                self._writer.add_document(_document(each))
+                self._writer.add_document(document_of(each))
         self.seen.update(map(key_of, hashes))
 
     def finish(self) -> bool:
@@ -124,22 +113,3 @@ class Addition:
 
     def close(self) -> None:
         self._writer = None  # Frees Tantivy's own lock, and commits nothing.
-
-
-def _document(rated: Rated) -> tantivy.Document:
-    commit = rated.commit
-    places = {each for path in commit.files for each in (path, *files.folders_of(path))}
-    facets = [term(f"in:{each}") for each in places] + ([reverts(commit.reverts)] if commit.reverts else [])
-    return document(
-        {
-            "head": analysis.terms(commit.title),
-            "text": analysis.terms(searched_text(commit)),
-            "words": analysis.for_words(commit.text),
-            "facet": facets,
-            "key": key_of(commit.hash),
-            "time": commit.time,
-            "reason": rated.reason,
-            "merit": rated.merit,
-            "record": json.dumps(commit[:8], separators=(",", ":")).encode(),
-        }
-    )

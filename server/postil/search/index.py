@@ -59,7 +59,7 @@ class Index:
         self.whole = False
         """Whether the first sync has ended."""
         self.hurry = False
-        """Whether a long update may take a second processor. A server leaves that to the editor."""
+        """Whether a long update may take several processors. A server leaves those to the editor."""
         self.busy = False
         """Whether a long update is under way."""
 

@@ -1,7 +1,7 @@
 """A query's text as weighted terms: stop words dropped, the last word completed, typos forgiven."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from typing import NamedTuple, Protocol
 
 from postil.model.query import is_pasted
@@ -49,9 +49,12 @@ class QueryTerm(NamedTuple):
 
 
 def interpret(
-    text: str, vocabulary: Vocabulary, *, typed: bool = True, headline: str = ""
+    text: str, vocabulary: Vocabulary, *, typed: bool = True, corrects: bool = True, headline: str = ""
 ) -> list[QueryTerm]:
-    """Return any text's terms, the `headline`'s first. `typed` turns completion and typo correction on."""
+    """Return any text's terms, the `headline`'s first.
+
+    `typed` turns completion on, and unless `corrects` is off, the correction of typos.
+    """
     chunks = text.split()
     counts = Counter[Word]()
     for chunk, times in Counter(chunks).items():
@@ -79,7 +82,7 @@ def interpret(
         if word in last[-1:] and (len(word.whole) > 1 or len(words) == 1):
             weight = _COMPLETION_OF_A_WORD if known else _COMPLETION
             terms = dict.fromkeys(_completions(word.whole, vocabulary), weight) | terms
-        if not known and len(terms) == 1 and typos < _MOST_TYPOS and _may_be_typo(word):
+        if corrects and not known and len(terms) == 1 and typos < _MOST_TYPOS and _may_be_typo(word):
             typos += 1
             terms |= dict.fromkeys(_corrections(word.whole, vocabulary), _TYPO)
         parts = {
@@ -131,23 +134,19 @@ def _corrections(word: str, vocabulary: Vocabulary) -> list[str]:
     """The terms of words one slip away. Tantivy's own fuzzy hits all score the same."""
     for field, spelling in (("words", word), ("text", stem(word))):
         if len(spelling) in _TYPO_LENGTHS:
-            counts = Counter(
-                {near: vocabulary.frequency(field, near) for near in sorted(set(_slips(spelling)))}
-            )
-            best = [near for near, count in counts.most_common(3) if count and near not in STOP_WORDS]
+            frequency = vocabulary.frequency
+            known = sorted((-count, near) for near in _slips(spelling) if (count := frequency(field, near)))
+            best = [near for _, near in known[:3] if near not in STOP_WORDS]
             if best:
                 return [stem(near) if field == "words" else near for near in best]
     return []
 
 
-def _slips(word: str) -> Iterator[str]:
-    # A changed letter in a word of four makes another word too easily.
-    letters = set(_ALPHABET if word.isascii() else word)
-    for cut in range(len(word) + 1):
-        before, rest = word[:cut], word[cut:]
-        yield from (before + letter + rest for letter in letters)
-        if rest:
-            yield before + rest[1:2] + rest[0] + rest[2:]
-            if len(word) > 4:
-                yield before + rest[1:]
-                yield from (before + letter + rest[1:] for letter in letters)
+def _slips(word: str) -> set[str]:
+    letters = _ALPHABET if word.isascii() else set(word)
+    cuts = [(word[:at], word[at:]) for at in range(len(word))]
+    found = {before + letter + rest for before, rest in [*cuts, (word, "")] for letter in letters}
+    found |= {before + rest[1:2] + rest[0] + rest[2:] for before, rest in cuts}
+    if len(word) > 4:  # A changed letter in a word of four makes another word too easily.
+        found |= {before + letter + rest[1:] for before, rest in cuts for letter in ("", *letters)}
+    return found

@@ -1,22 +1,24 @@
-"""Files to index entries. For a long job, a second process takes every other batch."""
+"""Files to index entries. Other processes do a long job, batch by batch."""
 
 import contextlib
 import gc
 import os
 import sys
 from collections.abc import Generator, Iterator, Sequence
+from itertools import cycle
 from typing import IO, Any, NamedTuple
 
 from postil.model.memory import SPECIAL_NAMES, Sensitivity
 from postil.model.problem import Problem, Severity
-from postil.search import schema
 from postil.store.shelf import Folder, Shelf, unreadable
 
 _BATCH = 100
 _AHEAD = 20
-"""Batches that the second process may hold ready."""
-_WORTH_A_PROCESS = 2000
-"""Files. Starting one costs as much as reading about 500."""
+"""Batches that a process may hold ready."""
+_WORTH_A_PROCESS = 400
+"""Files. Starting one costs as much as reading about so many."""
+_MOST_PROCESSES = 4
+"""The one writer keeps up with about so many."""
 
 
 class Reading(NamedTuple):
@@ -30,6 +32,8 @@ class Reading(NamedTuple):
 
 def read(shelf: Shelf, name: str, ceiling: Sensitivity) -> Reading:
     """Read one file for an index. This is the one place that keeps out what lies above the ceiling."""
+    from postil.search.entries import entry
+
     try:
         memories = shelf.read(name)
     except OSError as error:
@@ -42,28 +46,31 @@ def read(shelf: Shelf, name: str, ceiling: Sensitivity) -> Reading:
         memories = [each for each in memories if not personal and not each.sensitivity.exceeds(ceiling)]
     problems = [each for memory in memories for each in memory.problems]
     faults = (len(problems), any(each.severity is Severity.ERROR for each in problems)) if problems else None
-    return Reading(name, [schema.entry(memory, name) for memory in memories], None, faults)
+    return Reading(name, [entry(memory, name) for memory in memories], None, faults)
 
 
 def readings(
     shelf: Shelf, names: Sequence[str], ceiling: Sensitivity, *, hurry: bool
 ) -> Generator[Reading, None, None]:
-    """Read files in order.
+    """Read files in order. What another process fails to read is read here.
 
-    With `hurry`, a long job takes a second processor; if that process fails, this one does all.
+    With `hurry`, a long job takes several processors. Without, it takes one other process at a low priority,
+    which leaves this one free to answer, and takes its memory with it.
     """
     batches = [names[start : start + _BATCH] for start in range(0, len(names), _BATCH)]
-    shared = (
-        hurry and len(names) >= _WORTH_A_PROCESS and isinstance(shelf, Folder) and (os.cpu_count() or 1) > 1
-    )
-    with _second_process(shelf, batches[1::2], ceiling) if shared else contextlib.nullcontext() as stream:
-        for number, batch in enumerate(batches):
-            done = _received(stream) if stream and number % 2 else None
-            yield from done or (read(shelf, name, ceiling) for name in batch)
+    worth = len(names) // _WORTH_A_PROCESS if isinstance(shelf, Folder) else 0
+    count = min(worth // 3, os.cpu_count() or 1, _MOST_PROCESSES) if hurry else min(worth, 1)
+    with contextlib.ExitStack() as stack:
+        streams = [
+            stack.enter_context(_process(shelf, batches[number::count], ceiling, hurry))
+            for number in range(count)
+        ]
+        for batch, stream in zip(batches, cycle(streams or [None])):
+            yield from (stream and _received(stream)) or (read(shelf, name, ceiling) for name in batch)
 
 
 @contextlib.contextmanager
-def _second_process(*job: object) -> Iterator[IO[bytes] | None]:
+def _process(*job: object) -> Iterator[IO[bytes] | None]:
     import pickle
     from subprocess import DEVNULL, PIPE, Popen
 
@@ -94,12 +101,14 @@ def _received(stream: IO[bytes]) -> list[Reading] | None:
 
 
 def serve() -> None:
-    """The second process. A thread does its writing, so that it reads on while the pipe is full."""
+    """Be such a process. A thread does its writing, so that it reads on while the pipe is full."""
     import pickle
     from concurrent.futures import ThreadPoolExecutor
 
     gc.set_threshold(50_000, 20, 20)
-    shelf, batches, ceiling = pickle.load(sys.stdin.buffer)
+    shelf, batches, ceiling, hurry = pickle.load(sys.stdin.buffer)
+    if not hurry and hasattr(os, "nice"):
+        os.nice(10)
     with ThreadPoolExecutor(1) as writer:
         sent = []
         for batch in batches:

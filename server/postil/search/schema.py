@@ -1,9 +1,8 @@
-"""A memory as a Tantivy document, and back."""
+"""The fields of an index, and the record from which a memory is read back."""
 
 import hashlib
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import fields
 from datetime import datetime
 from enum import StrEnum
@@ -12,10 +11,7 @@ from typing import Any
 
 import tantivy
 
-from postil.markdown import links, mentions, names, prose, tags, titles
 from postil.model.anchor import Anchor
-from postil.model.commits import ORIGIN
-from postil.model.in_force import opening, status_of
 from postil.model.memory import (
     CheckLevel,
     GitState,
@@ -29,13 +25,9 @@ from postil.model.memory import (
     Tier,
 )
 from postil.model.problem import Fix, Problem, Severity
-from postil.model.times import UNKNOWN_TIME, micros
-from postil.search import analysis
 
-VERSION = 11
+VERSION = 12
 """Part of each index's path. Raise it whenever a file would be parsed, analysed or stored differently."""
-
-_SHORT_NOTE = 600
 
 
 class Facet(StrEnum):
@@ -129,40 +121,6 @@ def last_name(symbol: str) -> str:
     return re.split(r"\.|::", symbol)[-1]
 
 
-def entry(memory: Memory, file_name: str) -> dict[str, Any]:
-    """A document's fields as plain data, which another process can make."""
-    # The first line of a short note is no title: it would count most of the note twice.
-    lead = memory.summary or memory.body
-    untitled = (
-        len(lead) < _SHORT_NOTE and memory.title[:20] in lead[:30] and memory.title == prose.first_line(lead)
-    )
-    title = "" if untitled else memory.title
-    name = titles.spaced_name(memory.path)
-    title += f"\n{name}" if name and name.casefold() not in title.casefold() else ""
-    head = "\n".join((title, memory.summary or "", *memory.tags, *memory.symptoms, *memory.triggers))
-    more = [memory.topic or "", memory.key or "", memory.next or "", *(each.at for each in memory.anchors)]
-    more += map(str, filter(None, memory.extra.values()))  # Also the values that could not be read.
-    body = "\n".join((prose.below_title(memory.body, memory.title), *more))
-    head_terms = analysis.terms(head)
-
-    return {
-        "head": head_terms,
-        "text": f"{head_terms} {analysis.terms(body)}",
-        "words": [analysis.for_words(head), analysis.for_words(body)],
-        "file": term(file_name),
-        "facet": [term(facet + ":" + value) for facet, value in _facets(memory)],
-        "key": _number(memory.uid),
-        "content": content_of(memory),
-        "impact": float(memory.impact),
-        "start": micros(memory.start),
-        "opens": opening(memory),
-        "closes": micros(memory.valid_until) if memory.valid_until else -UNKNOWN_TIME,
-        "written": micros(memory.created or memory.updated),
-        "touched": micros(memory.touched),
-        "record": _record(memory),
-    }
-
-
 def document(fields: dict[str, Any]) -> tantivy.Document:
     result = tantivy.Document()
     add = {str: result.add_text, int: result.add_integer, float: result.add_float, bytes: result.add_bytes}
@@ -170,50 +128,6 @@ def document(fields: dict[str, Any]) -> tantivy.Document:
         for each in value if type(value) is list else (value,):
             add[type(each)](name, each)  # type: ignore[operator]
     return result
-
-
-def _facets(memory: Memory) -> Iterator[tuple[Facet, str]]:
-    yield Facet.FLAG, Flag.ALL
-    yield Facet.ID, memory.id
-    yield Facet.PATH, memory.path
-    yield Facet.NAME, names.file_name(memory.path)
-    for label in names.labels(memory):
-        yield Facet.LABEL, label
-    if memory.author:
-        yield Facet.AUTHOR, memory.author.casefold()
-    yield Facet.SCOPE, memory.scope
-    yield Facet.KIND, memory.kind
-    yield Facet.SOURCE, (memory.source or "postil").casefold()
-    yield Facet.STATUS, status_of(memory)
-    for tag in tags.with_parents(memory):
-        yield Facet.TAG, tag
-    if memory.topic:
-        yield Facet.TOPIC, memory.topic.casefold()
-    if memory.origin and memory.origin.startswith(ORIGIN):
-        yield Facet.ORIGIN, memory.origin
-    if memory.playbook:
-        yield Facet.PLAYBOOK, memory.playbook
-    if memory.key:
-        yield Facet.KEY, memory.key
-    for anchor in memory.anchors:
-        yield Facet.FLAG, Flag.ANCHORED
-        yield Facet.FILE, anchor.path.rstrip("/")
-        if symbol := anchor.symbol:
-            yield Facet.SYMBOL, last_name(symbol)
-        if anchor.may_be_glob:
-            yield Facet.FLAG, Flag.GLOB
-    for name in prose.code_names(memory.text) | mentions.file_names(memory.text):
-        yield Facet.CODE_NAME, name
-    for target in links.targets(memory):
-        yield Facet.LINK, target
-    if memory.symptoms:
-        yield Facet.FLAG, Flag.SYMPTOMS
-    if memory.supersedes or memory.replaced_by:
-        yield Facet.FLAG, Flag.VERSIONED
-    if memory.replaced_by:
-        yield Facet.FLAG, Flag.REPLACED
-    if not memory.created:
-        yield Facet.FLAG, Flag.UNDATED
 
 
 _DEFAULTS: dict[str, Any] = {
@@ -240,7 +154,7 @@ _DECODERS: dict[str, Any] = {
 _encode = json.JSONEncoder(separators=(",", ":"), default=str, check_circular=False).encode
 
 
-def _record(memory: Memory) -> bytes:
+def record_of(memory: Memory) -> bytes:
     """The fields that are set as a line of JSON, then the body."""
     changed = {name: value for name, value in vars(memory).items() if value != _DEFAULTS[name]}
     changed.pop("body", None)
@@ -252,7 +166,7 @@ def memory_of(stored: tantivy.Document) -> Memory:
     values = json.loads(line)
     for name in values.keys() & _DECODERS.keys():
         values[name] = _DECODERS[name](values[name])
-    # As unpickling does: the generated `__init__` of a frozen class would cost more than all the rest.
+    # The generated `__init__` of a frozen class would cost more than all the rest. The class holds the defaults.
     memory = Memory.__new__(Memory)
-    vars(memory).update(_DEFAULTS, body=body, **values)
+    vars(memory).update({"extra": {}, "body": body, **values})
     return memory

@@ -33,8 +33,6 @@ _FULL_MATCH_WORDS = range(2, 5)
 """In a query of so few keywords, a memory with every word comes before any without."""
 _FULL_MATCH = 1024.0
 """A mark that no BM25 score of so few words reaches."""
-_PASSED = 16384.0
-"""A mark that no score at all reaches."""
 _EVERY_DOCUMENT = f"{Facet.FLAG}:{Flag.ALL}"
 
 
@@ -45,13 +43,16 @@ class Match(NamedTuple):
     """It lacks one of a short query's words."""
     snapshot: Snapshot
     address: tantivy.DocAddress
-    passed: bool = False
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        """What sorts the best first."""
+        return self.partial, -self.relevance
 
     @property
     def memory(self) -> Memory:
         """Read from the index only when asked for."""
-        with guarded():
-            return self.snapshot.memory(self.address)
+        return self.snapshot.memory(self.address)
 
 
 class Search:
@@ -68,8 +69,14 @@ class Search:
             len(required) in _FULL_MATCH_WORDS and len(required) + len(stop_words) in _FULL_MATCH_WORDS
         )
         self._marks_full = are_keywords or (len(required) == 1 and bool(required[0].parts))
+        self._frequency, self._held = cache(finder.frequency), set[tuple[str, str]]()
         with guarded():
             self._queries = [self._scored(searcher) for _, searcher in finder.searched]
+        terms = (
+            Query.term_query(SCHEMA, field, term, "basic") for field, term in self._held if field != "head"
+        )
+        self.matching = conditions.every([conditions.either(terms), *phrases])
+        """The condition that its matches meet. It costs a fraction of scoring them."""
         if phrases:
             holds = Query.const_score_query(conditions.every(phrases), 0)
             self._queries = [conditions.every([each, holds]) for each in self._queries]
@@ -82,44 +89,41 @@ class Search:
         """The memories that meet a condition, with a relevance of 0 for those that do not match."""
         return self._run(Occur.Should, condition, limit)[0]
 
-    def sift(self, condition: Condition, test: Condition, limit: int) -> tuple[list[Match], set[int]]:
-        """The matches that meet a condition, the best first, and the keys of those that also pass a test."""
-        found = self._run(Occur.Must, condition, limit, test)[0]
-        return found, {match.key for match in found if match.passed}
+    def sift(self, condition: Condition, test: Condition, limit: int) -> list[Match]:
+        """Return the memories that meet a condition, unscored: with a relevance of 1 if they pass a test, else 0."""
+        query = _marked(condition, Occur.Should, Query.const_score_query(test, 1))
+        with guarded():
+            return [
+                Match(key, score, True, snapshot, address)
+                for snapshot, searcher in self._finder.searched
+                for key, score, address in _hits(searcher, query, limit)[0]
+            ]
 
-    def _run(
-        self, occur: Occur, condition: Condition, limit: int, test: Condition | None = None
-    ) -> tuple[list[Match], int]:
+    def _run(self, occur: Occur, condition: Condition, limit: int) -> tuple[list[Match], int]:
         found: list[Match] = []
         total = 0
-        clauses = [(Occur.Must, Query.const_score_query(condition, 0))]
-        clauses += [(Occur.Should, Query.const_score_query(test, _PASSED))] if test else []
         with guarded():
             for (snapshot, searcher), scored in zip(self._finder.searched, self._queries, strict=True):
-                result = searcher.search(
-                    Query.boolean_query([(occur, scored), *clauses]), clamp(limit, searcher)
-                )
-                hits, total = result.hits, total + count_of(result)
-                keys = searcher.fast_field_values("key", [address for _, address in hits])
-                for key, (marked, address) in zip(keys, hits, strict=True):
-                    passed = test is not None and marked >= _PASSED
-                    score = marked - _PASSED if passed else marked
+                hits, count = _hits(searcher, _marked(condition, occur, scored), limit)
+                total += count
+                for key, score, address in hits:
                     full = self._marks_full and score >= _FULL_MATCH
                     relevance = max(score - _FULL_MATCH, 1e-4) if full else score
                     partial = not full if self._marks_full else not score
-                    found.append(Match(int(key or 0), relevance, partial, snapshot, address, passed))
-        if len(self._queries) > 1 or test:
-            found.sort(key=lambda match: (match.partial, -match.relevance))
+                    found.append(Match(key, relevance, partial, snapshot, address))
+        if len(self._queries) > 1:
+            found.sort(key=lambda match: match.rank)
         return found[:limit], total
 
     def _scored(self, searcher: tantivy.Searcher) -> Query:
         """BM25, with each term's weight corrected from this index's frequency to that in the corpus."""
-        sought, frequency = self._sought, cache(self._finder.frequency)
+        sought, frequency = self._sought, self._frequency
         own_size, size = searcher.doc_freq("facet", _EVERY_DOCUMENT), frequency("facet", _EVERY_DOCUMENT)
 
         def weighted(field: str, term: str, weight: float, at_least: int = 0) -> list[Query]:
             if not (own := searcher.doc_freq(field, term)):
                 return []
+            self._held.add((field, term))
             overall = max(frequency(field, term), at_least)
             boost = weight * _idf(overall, size) / _idf(own, own_size)
             return [Query.boost_query(Query.term_query(SCHEMA, field, term, "freq"), boost)]
@@ -156,6 +160,20 @@ class Search:
         ]
         matching = conditions.either(clauses)
         return Query.boolean_query([(Occur.Must, matching), *extra]) if extra else matching
+
+
+def _marked(condition: Condition, occur: Occur, scored: Query) -> Query:
+    return Query.boolean_query([(occur, scored), (Occur.Must, Query.const_score_query(condition, 0))])
+
+
+def _hits(
+    searcher: tantivy.Searcher, query: Query, limit: int
+) -> tuple[list[tuple[int, float, tantivy.DocAddress]], int]:
+    """Return the key, score and address of the best documents, and the number of all."""
+    result = searcher.search(query, clamp(limit, searcher))
+    hits = result.hits
+    keys = searcher.fast_field_values("key", [address for _, address in hits])
+    return [(int(key or 0), *hit) for key, hit in zip(keys, hits, strict=True)], count_of(result)
 
 
 def _present(word: QueryTerm) -> Query:

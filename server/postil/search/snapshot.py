@@ -70,7 +70,8 @@ class Snapshot:
         place = address.segment_ord, address.doc
         if (memory := self._memories.get(place)) is None:
             assert self.searcher is not None
-            memory = schema.memory_of(self.searcher.doc(address))
+            with guarded():
+                memory = schema.memory_of(self.searcher.doc(address))
             if len(self._memories) >= _CACHED_MEMORIES:
                 self._memories = {}
             if len(memory.body) < _CACHED_BODY:

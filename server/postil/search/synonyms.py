@@ -5,11 +5,14 @@ from functools import lru_cache
 from postil.search.analysis import stem
 
 FILLERS = frozenset(
-    """about above actually after again against all also already always another anymore around back before
-    between both code come down during each either else even ever every few get give go going gone got higher
-    however instead just least less let like longer made make many may might more most much must need never no
-    not now off once one only other out over own rather really reason same several special still take thing
-    through too two under until up use used using very want way well whether while within without yet""".split()
+    """about above across actually after again against ahead all already also always another anymore
+    anything arent around away back before between both carry code come directly down during each either
+    else enough even ever every everything few get gets give given go going gone got higher however
+    inside instead itself just later least less let like longer look made make many may might more most
+    much must need never no not nothing now off once one only ordinary other out over own put rather
+    really reason right same say several someone something sometimes special still take tell themselves
+    theres thing through together too turned two under until up use used using very want wasnt way well
+    werent whether while whole within without wont yet""".split()
 )
 """These are rare in commit messages, but say little of a question's subject."""
 
@@ -38,6 +41,12 @@ entry item article post record row; page paginate pagination paging; menu naviga
 html markup tag; css style stylesheet; mobile phone android ios; mac macos osx darwin apple; windows win32
 log logging trace; warning warn; timeout expire deadline; time date timestamp; parent ancestor; child nested
 disable off; enable activate; default fallback; require need mandatory; detect recognize guess; convert transform
+revert undo rollback restore; raise increase bump enlarge grow; lower reduce decrease shrink; upgrade update bump
+lazy defer delay postpone; repeated duplicate dedup deduplicate redundant; split separate extract; merge combine join
+share reuse singleton; allocate allocation alloc malloc preallocate; executable binary exe; compile build built
+walk traverse traversal iterate; probe detect sniff; finish complete done; caution warn; reword wording clarify
+restructure reorganize refactor tidy; language locale translation; capital uppercase; letter character char
+integer int number numeric; account user; helper function utility; write written wrote; throw thrown; hold held
 """
 
 

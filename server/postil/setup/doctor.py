@@ -143,13 +143,13 @@ def _git(workspace: Workspace) -> Findings:
             "This is no git repository, so memories have no review state. `git init` makes it one.",
         )
         return
-    shallow = git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
-    if git.ask("--no-literal-pathspecs", "check-ignore", "--no-index", f"{FOLDER}/lessons/any.md"):
+    git.run("rev-parse", "--git-dir")  # Raises if git cannot use the repository.
+    if git.is_ignored(f"{FOLDER}/lessons/any.md"):
         yield (
             Level.WARNING,
             f"git ignores {FOLDER}/, so nobody else gets these memories. Take it out of .gitignore.",
         )
-    if shallow:
+    if git.shallow_edges():
         yield (
             Level.NOTE,
             "The clone is shallow, so old dates and diffs are unknown. Run `git fetch --unshallow`.",

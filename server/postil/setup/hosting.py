@@ -16,7 +16,7 @@ from postil.store.home import Home, digest
 from postil.store.scopes import Scopes
 
 
-class Notebook:
+class RevisionsFile:
     """The revisions that one person's client was served, by agent and file. Losing them fails no call."""
 
     def __init__(self, home: Home, client: str) -> None:
@@ -29,7 +29,9 @@ class Notebook:
         self._file.keep(revisions)
 
 
-class Host:
+class ServerFiles:
+    """`home` is the operator's, and `file` the server's config."""
+
     def __init__(self, home: Home, file: Path) -> None:
         self.home, self.file = home, file
         self.teams: dict[str, teams.Team] = {}
@@ -44,10 +46,9 @@ class Host:
 
     def serve_teams(self, names: set[str]) -> None:
         added = teams.added(self.home, Scopes(None, self.home).user_config)
-        for name in names - added.keys():
-            raise Refused(
-                f"{self.file}: `memories` names {name}. Run `{command('postil', 'team', 'add', name, 'URL')}` first."
-            )
+        if missing := min(names - added.keys(), default=None):
+            remedy = command("postil", "team", "add", missing, "URL")
+            raise Refused(f"{self.file}: `memories` names {missing}. Run `{remedy}` first.")
         self.teams = {name: added[name] for name in names}
 
     @property

@@ -1,4 +1,4 @@
-"""Where a decision record states its status, date and supersession. `verdicts` says what the words mean."""
+"""Where a decision record states its status, date and supersession. `decision_status` says what the words mean."""
 
 import re
 

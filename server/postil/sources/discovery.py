@@ -37,9 +37,9 @@ _INCLUSION = r"(?<![^\s(*])@([\w.][\w./-]{0,300}\.(?:mdx?|mdc|markdown))\b"
 _MOST_HOPS = 5
 _HUB_DEPTH = 4
 _MOST_PACKAGES = 60
-_CROWD = 500
+_MOST_LISTED = 500
 """A folder with more entries than this is not listed, unless it is a source's own."""
-_MOST_BARREN = 40
+_MOST_WITHOUT_SOURCE = 40
 """Past this many subfolders without a source, a folder that is only called `playbooks` is left alone."""
 
 Chooser = Callable[[str], Format | None]
@@ -64,12 +64,14 @@ class Discovery:
         self._packages = 0
 
     def named(self, source: SourceFolder) -> None:
-        """A file or folder that the config names."""
+        """Add the sources in a file or folder that the config names."""
         path = self._real(source.path.replace("\\", "/"))
         if path is None or not os.path.exists(self._root / path):
             fault = "is not among the workspace's own files" if path is None else "does not exist"
             message = f"`sources`: {source.path} {fault}. Give a folder, from the workspace's root."
-            self.problems.append(Problem(".postil/config.toml", 1, Severity.WARNING, "config", message))
+            self.problems.append(
+                Problem(".postil/config.toml", source.line, Severity.WARNING, "config", message)
+            )
             # Its return must be noticed.
             self.watched.update({} if path is None else {f"{path}/": False})
         elif os.path.isdir(self._root / path):
@@ -79,6 +81,7 @@ class Discovery:
             self._alone(path, formats.of_named(path, source.kind, path))
 
     def usual(self, tracked: Iterable[Row]) -> None:
+        """Add the sources in the usual places, and those that git tracks elsewhere."""
         self._hub("", self._hub_entries(""))
         for name, form, top in tracked:
             if top and f"{top}/" not in self.listed and self._real(top) == top:
@@ -106,7 +109,7 @@ class Discovery:
         except OSError:
             return []
         text = prose.without_fences(os.fsdecode(data)) if b"@" in data else ""
-        return re.findall(_INCLUSION, re.sub(prose.CODE_SPAN, "", text))[:_CROWD]
+        return re.findall(_INCLUSION, re.sub(prose.CODE_SPAN, "", text))[:_MOST_LISTED]
 
     def _is_kept(self, path: str) -> bool:
         names = path.split("/")
@@ -169,8 +172,8 @@ class Discovery:
         self._walk(folder, lambda name: formats.of_file(name, within))
 
     def _walk(self, top: str, choose: Chooser, *, named: bool = False) -> None:
-        pending, walked, barren, whole = deque([top]), [], 0, True
-        while pending and barren <= _MOST_BARREN and len(self.found) < limits.MEMORIES:
+        pending, walked, without_source, whole = deque([top]), [], 0, True
+        while pending and without_source <= _MOST_WITHOUT_SOURCE and len(self.found) < limits.MEMORIES:
             if (folder := pending.popleft()) in self.listed:
                 continue
             self.listed.add(folder)
@@ -186,26 +189,24 @@ class Discovery:
                 kept = self._kept(folder, kept)
                 pending += filter(None, (self._folder(folder + each.name, each) for each in kept))
             whole = whole and len(kept) == len(below) and not any(each.is_link for each in kept)
-            barren += not (documents or named)
+            without_source += not (documents or named)
             walked += [folder] if documents or named or folder == top else []
         self.watched.update({top: True} if whole and not pending else dict.fromkeys(walked, False))
 
     def _hub_entries(self, folder: str) -> list[_Entry]:
-        """A crowded folder is asked for the usual names instead."""
+        """List a folder that may hold sources. In a very large one, only the usual names are tried."""
         with contextlib.suppress(OSError), os.scandir(f"{self._root}/{folder}") as listing:
-            if len(entries := list(islice(listing, _CROWD + 1))) <= _CROWD:
+            if len(entries := list(islice(listing, _MOST_LISTED + 1))) <= _MOST_LISTED:
                 return sorted(map(_entry, entries))
         return self._probe(folder, _USUAL)
 
     def _source_entries(self, folder: str, wanted: Chooser | None) -> list[_Entry] | None:
-        """List a folder, or return None if it cannot be read or starts with a crowd of files of which none is
-        `wanted`.
-        """
+        """List a folder. Return None if it cannot be read, or if none of its many first files is `wanted`."""
         try:
             with os.scandir(f"{self._root}/{folder}") as listing:
-                entries = [*map(_entry, islice(listing, _CROWD))]
+                entries = [*map(_entry, islice(listing, _MOST_LISTED))]
                 useful = (not wanted or each.is_folder or wanted(folder + each.name) for each in entries)
-                if len(entries) == _CROWD and not any(useful):
+                if len(entries) == _MOST_LISTED and not any(useful):
                     return None
                 return sorted((*entries, *map(_entry, islice(listing, limits.MEMORIES))))
         except OSError as error:

@@ -111,15 +111,15 @@ class SourceFile:
         return self.stem.lower() in _INDEX_PAGES
 
     @property
-    def is_hollow(self) -> bool:
+    def has_no_text(self) -> bool:
         """Whether its text is empty, or only includes other files."""
         body = self.parsed.body.strip()
         return len(body) <= 500 and _INCLUSIONS.fullmatch(body) is not None
 
     @property
     def is_blank(self) -> bool:
-        """Hollow, and with no front matter either."""
-        return self.is_hollow and self.parsed.body.strip() == self.text.strip()
+        """Whether it has neither text nor front matter."""
+        return self.has_no_text and self.parsed.body.strip() == self.text.strip()
 
     @property
     def is_template(self) -> bool:

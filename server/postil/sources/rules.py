@@ -14,7 +14,7 @@ _GLOB_FIELDS = ("globs", "applyto", "paths", "filematchpattern")
 def read(source: SourceFile) -> list[Memory]:
     whole_folder = f"/{source.path}".endswith(source.format.files)
     # A `CLAUDE.md` that only includes `AGENTS.md` says nothing of its own.
-    if source.is_hollow and not source.fields.get("description"):
+    if source.has_no_text and not source.fields.get("description"):
         return []
     # Globs start from the folder that holds the tool's own.
     base, hidden, _ = f"/{source.path}".partition("/.")

@@ -14,7 +14,7 @@ _LONGEST_INTRODUCTION = 300
 
 
 def read(source: SourceFile) -> list[Memory]:
-    if source.is_template or source.is_hollow or (source.is_index and _only_lists(source)):
+    if source.is_template or source.has_no_text or (source.is_index and _only_lists(source)):
         return []
     # A runbook is often named for the alert that sends people to it.
     alerts = [source.stem] if not source.stem.isupper() and _ALERT.fullmatch(source.stem) else []

@@ -8,7 +8,14 @@ from postil.store.cache import CacheFile, Memo
 from postil.store.dependencies import DEPENDENCIES
 from postil.store.git import Git
 
-_SPECIMENS = DEPENDENCIES | {".postil", "fixtures", "__fixtures__", "testdata", "template", "templates"}
+_NOT_THE_PROJECTS = DEPENDENCIES | {
+    ".postil",
+    "fixtures",
+    "__fixtures__",
+    "testdata",
+    "template",
+    "templates",
+}
 _TESTS = ("test", "tests", "__tests__")
 
 Row = tuple[str, str, str]
@@ -49,7 +56,7 @@ def _sources_among(names: list[str]) -> list[Row]:
         if name.endswith((*formats.DOCUMENTS, ".mdc", ".tour", "rules")) and name.count("/") < 64:
             folder = name.rpartition("/")[0]
             within, top = source_folder(folder)
-            if (found := formats.of_file(name, within)) and _SPECIMENS.isdisjoint(folder.split("/")):
+            if (found := formats.of_file(name, within)) and _NOT_THE_PROJECTS.isdisjoint(folder.split("/")):
                 # A test folder has rules of its own, but the records in it are some test's input.
                 above = (each.rpartition("-")[2] for each in top.split("/"))
                 if not any(each in _TESTS for each in above):

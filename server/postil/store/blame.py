@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from postil.store.git import Git
 
-_OPTIONS = ("--line-porcelain", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file")
+_OPTIONS = ("--line-porcelain", "--no-textconv", "--no-ignore-revs-file")
 _AROUND = 3
 """Git recognises moved code only if there is enough of it, so a line's neighbours are blamed too."""
 _MOST_RANGES = 200
@@ -27,16 +27,24 @@ class Blamed(NamedTuple):
 
 
 def blame(
-    git: Git, path: str, lines: Collection[int], commit: str | None = None, timeout: float = 60
+    git: Git,
+    path: str,
+    lines: Collection[int],
+    commit: str | None = None,
+    timeout: float = 60,
+    *,
+    plain: bool = False,
 ) -> list[Blamed]:
-    """Blame some lines of a file, in a commit or else in the working tree. Raises Refused."""
+    """Blame some lines of a file, in a commit or else in the working tree. Raises Refused.
+
+    A `plain` blame stops at white space and moves, and takes about half the time.
+    """
+    options, around = (_OPTIONS, 0) if plain else ((*_OPTIONS, "-w", "-M", "-C"), _AROUND)
     runs = [
         [n for _, n in run] for _, run in groupby(enumerate(sorted(lines)), lambda each: each[1] - each[0])
     ]
-    ranges = [
-        f"-L{max(1, run[0] - _AROUND)},{run[-1] + _AROUND}" for run in runs if len(runs) <= _MOST_RANGES
-    ]
-    output = git.run("blame", *_OPTIONS, *ranges, *filter(None, [commit]), "--", path, timeout=timeout)
+    ranges = [f"-L{max(1, run[0] - around)},{run[-1] + around}" for run in runs if len(runs) <= _MOST_RANGES]
+    output = git.run("blame", *options, *ranges, *filter(None, [commit]), "--", path, timeout=timeout)
     found = []
     for entry in re.finditer(
         r"(?m)^([0-9a-f]{40,64}) (\d+) (\d+).*\n((?:[^\t].*\n)+)\t(.*)", os.fsdecode(output)

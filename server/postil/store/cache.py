@@ -28,7 +28,7 @@ class Memo(Generic[T]):
 def remembered_text(file: Path, limit: int, cache: Path) -> str:
     """Return the text of a file that every command reads. Raises OSError.
 
-    A process's first `decode` loads chardet's models, which takes as long as half a recall.
+    A process's first `decode` imports chardet, which would add a sixth to a recall.
     """
     data = files.read_bytes(file, limit)
     kept = CacheFile(cache / "texts", digest(file), 1)

@@ -62,7 +62,7 @@ def _reachable(root: Path, given: str | None) -> Source | None:
         raise BadCall(
             f"--install: '{typed}' is not a git URL or a path. Give one such as git+https://HOST/REPO."
         )
-    if given and re.search(r"://[^/@]*:[^/@]*@", given):
+    if given and hosts.has_password(given):
         raise BadCall("--install: that URL holds a credential. Leave it out, and give it to CI as a secret.")
     if typed.startswith("git+file:"):
         location, _, commit = typed.removeprefix("git+").rpartition("@")

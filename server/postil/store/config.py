@@ -18,12 +18,16 @@ from postil.store import files
 from postil.store.cache import remembered_text
 
 FORMAT = 1
+Keys = Mapping[str, Callable[[Any], Any]]
+"""The keys that a config may have, each with its reader."""
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
 class SourceFolder(NamedTuple):
     path: str
     kind: Kind | None = None
+    line: int = 1
+    """Where the config names it."""
 
 
 class Config(NamedTuple):
@@ -96,9 +100,8 @@ USER_KEYS = _SHARED_KEYS | {"author": values.text, "semantic": values.flag, "sem
 _MUST_BE_RIGHT = ("format", "governance", "callers")
 
 
-def read_config(file: Path, keys: Mapping[str, Callable[[Any], Any]], shown: str, cache: Path) -> Config:
+def read_config(file: Path, keys: Keys, shown: str, cache: Path) -> Config:
     """Never fails: a faulty key is a problem, and keeps its default."""
-
     text = ""
 
     def unreadable(line: int, cause: str) -> Config:
@@ -135,18 +138,24 @@ def read_config(file: Path, keys: Mapping[str, Callable[[Any], Any]], shown: str
             settings[key] = keys[key](value)
         except ValueError as error:
             if len(problems) < 50 or key in keys:
-                found = re.search(rf"(?m)^[ \t\[\"']*{re.escape(key)}\b", text)
-                line_number = text.count("\n", 0, found.start()) + 1 if found else 1
                 severity = Severity.ERROR if key in _MUST_BE_RIGHT else Severity.WARNING
-                problems.append(Problem(shown, line_number, severity, "config", f"`{key}`: {error}."))
+                problems.append(Problem(shown, _line_of(key, text), severity, "config", f"`{key}`: {error}."))
+    if "sources" in settings:
+        line_number = _line_of("sources", text)
+        settings["sources"] = tuple(each._replace(line=line_number) for each in settings["sources"])
     if settings.get("format", FORMAT) > FORMAT:
         message = (
             f"Format {settings['format']} is newer than this Postil's, so it only reads. Upgrade Postil."
         )
-        problems.append(Problem(shown, 1, Severity.WARNING, "config", message))
+        problems.append(Problem(shown, _line_of("format", text), Severity.WARNING, "config", message))
     if any(each.severity is Severity.ERROR for each in problems):
         settings["governance"] = _governs(text)
     return Config(**settings, problems=tuple(problems))
+
+
+def _line_of(key: str, text: str) -> int:
+    found = re.search(rf"(?m)^[ \t\[\"']*{re.escape(key)}\b", text)
+    return text.count("\n", 0, found.start()) + 1 if found else 1
 
 
 def _governs(text: str) -> bool:

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Generator, Iterable
+from collections.abc import Collection, Generator, Iterable
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -143,12 +143,12 @@ class Git:
             return None
 
     def branch(self) -> str | None:
-        """`--short` would give `heads/NAME` where a tag has the same name."""
+        """Return the current branch's name. `--short` would give `heads/NAME` where a tag has the same name."""
         ref = self.ask("symbolic-ref", "-q", "HEAD")
         return ref and ref.removeprefix("refs/heads/")
 
     def remote(self) -> str | None:
-        """The one to fetch from and push to."""
+        """Return the remote to fetch from and push to."""
         remotes = (self.ask("remote") or "").split()
         return next((each for each in (*_USUAL_REMOTES, *remotes) if each in remotes), None)
 
@@ -191,13 +191,18 @@ class Git:
             # With no id for the new content, git has only seen that the file's times or size differ.
             if is_file and not blob.strip("0") and "\n" not in path:
                 touched[path] = old_blob
-        with contextlib.suppress(Refused):
-            listed = os.fsencode("".join(f"./{path}\n" for path in touched))
-            blobs = self.run("hash-object", "--stdin-paths", stdin=listed).decode().split() if listed else []
-            for path, blob in zip(touched, blobs, strict=True):
-                if blob == touched[path]:
-                    del found[path]
+        for path, blob in self.blob_ids(touched).items():
+            if blob == touched[path]:
+                del found[path]
         return found
+
+    def blob_ids(self, paths: Collection[str]) -> dict[str, str]:
+        """Return the id that git would give each of these files, or nothing if it fails. No path holds a newline."""
+        listed = os.fsencode("".join(f"./{path}\n" for path in paths))
+        with contextlib.suppress(Refused):
+            ids = self.run("hash-object", "--stdin-paths", stdin=listed).decode().split() if paths else []
+            return dict(zip(paths, ids, strict=True))
+        return {}
 
     def renames(self, old: str, new: str | None) -> dict[str, str]:
         """Return each renamed file's new path, in a later commit or else in the working tree."""

@@ -1,7 +1,6 @@
 """What git knows of the memories: dates, review state and the branch's changes, cached by commit."""
 
 import contextlib
-import hashlib
 import os
 import threading
 from collections.abc import Iterable, Mapping
@@ -14,6 +13,7 @@ from postil.model.results import Review
 from postil.store import files
 from postil.store.cache import CacheFile
 from postil.store.git import Git, default_refs, pathspec
+from postil.store.served import blob_id
 
 _LOG_SECONDS = 10
 """In a vast history, dates that are not found by then stay unknown."""
@@ -95,15 +95,15 @@ class GitFactsCache:
         if (path, revision) not in reviews:
             head = facts.head_blobs.get(path, 0)
             base = facts.base_blobs.get(path, head)
-            mine = self._blobs(path, len(facts.head)) if head or base else set()
+            mine = self._blobs(path, facts.head) if head or base else set()
             merged, proposed = base in mine, head in mine
             reviews[path, revision] = (
                 Review.MERGED if merged else Review.PROPOSED if proposed else Review.UNCOMMITTED
             )
         return reviews[path, revision]
 
-    def _blobs(self, path: str, hash_length: int) -> set[int]:
-        """The ids that git may give the file: as it is, or with its line ends converted."""
+    def _blobs(self, path: str, head: str) -> set[int]:
+        """Return the ids that git may give the file: as it is, or with its line ends converted."""
         file = self.git.root / path
         try:
             data = (
@@ -113,9 +113,7 @@ class GitFactsCache:
             )
         except OSError:
             return set()
-        algorithm = hashlib.sha256 if hash_length == 64 else hashlib.sha1
-        forms = {data, data.replace(b"\r\n", b"\n")}
-        return {_short(algorithm(b"blob %d\0%b" % (len(form), form)).hexdigest()) for form in forms}
+        return {_short(blob_id(form, head)) for form in {data, data.replace(b"\r\n", b"\n")}}
 
     def _refs(self, base_ref: str) -> tuple[int | None, ...]:
         """Stamps of the files whose change could change the facts."""
@@ -164,11 +162,7 @@ class GitFactsCache:
 
     def _dates(self, commits: str, places: tuple[str, ...], paths: Iterable[str], earlier: _Dates) -> _Dates:
         """Walk back through the log, following renames, until every file's first commit is found."""
-        try:
-            edges = set((self.git.common_folder / "shallow").read_text().split())
-        except OSError:
-            edges = set()
-        sought = {path: path for path in paths}
+        edges, sought = self.git.shallow_edges(), {path: path for path in paths}
         added: dict[str, int | None] = {}
         changed: dict[str, int | None] = {}
         options = ("-z", "--name-status", "-M100%", "--root", "--format=@%H %at")

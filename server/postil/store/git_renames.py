@@ -68,12 +68,7 @@ def _not_added(git: Git) -> Step:
         and "\n" not in path
         and not os.path.islink(git.root / path)
     ][:_MOST_UNTRACKED]
-    blobs: dict[str, str] = {}
-    with contextlib.suppress(Refused):
-        listed = os.fsencode("".join(f"./{path}\n" for path in untracked))
-        hashed = git.run("hash-object", "--stdin-paths", stdin=listed).decode().split() if listed else []
-        blobs = dict(zip(untracked, hashed, strict=True))
-    by_blob = _sole((blob, path) for path, blob in blobs.items())
+    by_blob = _sole((blob, path) for path, blob in git.blob_ids(untracked).items())
     by_name = _sole((posixpath.basename(path), path) for path in untracked)
     found = {
         path: by_blob.get(blob) or by_name.get(posixpath.basename(path)) for path, blob in deleted.items()

@@ -24,6 +24,10 @@ def remote_url(git: Git | None) -> str:
     return without_credentials(url)
 
 
+def has_password(url: str) -> bool:
+    return bool(re.search(r"://[^/@]*:[^/@]*@", url))
+
+
 def without_credentials(url: str) -> str:
     return re.sub(r"^((?:git\+)?https?://)[^/]*@", r"\1", url)
 

@@ -15,6 +15,7 @@ from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem, Severity
 from postil.model.results import Usage
 from postil.store import files
+from postil.store.cache import Memo
 from postil.store.scopes import Scopes
 
 T = TypeVar("T")
@@ -33,6 +34,7 @@ _DISMISSED = "CREATE TABLE IF NOT EXISTS dismissed (place TEXT, subject TEXT, PR
 """Made when it is first needed, so that the first release can go on sharing the file."""
 _TABLES = ("usage", "labelled_accesses", "runs", "run_details", "run_log")
 _BATCH = 500
+_Votes = dict[tuple[str, str], tuple[int, int]]
 
 
 class Ledger:
@@ -50,6 +52,7 @@ class Ledger:
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
         self._adopted = False
+        self._votes = Memo[_Votes]()
 
     @property
     def problem(self) -> Problem | None:
@@ -81,6 +84,21 @@ class Ledger:
             with contextlib.suppress(Refused):
                 return self.use(read)
         return [Usage()] * len(keys)
+
+    def votes(self, memories: Sequence[Memory]) -> list[tuple[int, int]]:
+        """Return how often each memory was called helpful, and unhelpful. Each keystroke asks, so it is kept."""
+
+        def read(db: sqlite3.Connection) -> _Votes:
+            # The first changes with other connections' writes, the second with this one's.
+            state = db, db.execute("PRAGMA data_version").fetchone(), db.total_changes
+            rows = "SELECT place, memory, helpful, unhelpful FROM usage WHERE helpful OR unhelpful"
+            return self._votes.get(state, lambda: {row[:2]: row[2:] for row in db.execute(rows)})
+
+        with contextlib.suppress(Refused):
+            if memories and self.file.exists() and self.use(read):
+                keys, votes = self._keys(memories), self.use(read)  # Making keys may move rows.
+                return [votes.get(key, (0, 0)) for key in keys]
+        return [(0, 0)] * len(memories)
 
     def record_access(self, memories: Sequence[Memory], moment: datetime, label: str | None = None) -> None:
         rows = [(*key, moment.timestamp()) for key in self._keys(memories)]

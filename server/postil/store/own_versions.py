@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from postil.model.memory import Memory, Scope
 from postil.store import files
@@ -60,11 +60,13 @@ def put(store: Path, key: str, record: Record | None) -> None:
         files.replace(store / "versions.json", json.dumps(rows, indent=1).encode())
 
 
+def record_of(row: dict[str, Any]) -> Record:
+    """Return a record from its JSON."""
+    return Record(**row)._replace(rounds=tuple(Round(*each) for each in row["rounds"]))
+
+
 @lru_cache(maxsize=16)
 def _read(file: Path, stamp: files.Stamp | None) -> dict[str, Record]:
     with contextlib.suppress(OSError, ValueError, TypeError, LookupError, AttributeError):
-        return {
-            key: Record(**row | {"rounds": tuple(Round(*each) for each in row["rounds"])})
-            for key, row in json.loads(files.read_bytes(file, 1 << 30)).items()
-        }
+        return {key: record_of(row) for key, row in json.loads(files.read_bytes(file, 1 << 30)).items()}
     return {}

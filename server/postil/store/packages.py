@@ -35,7 +35,7 @@ _MANIFESTS = tuple(
 _MOST_PROBED = 500
 """Folders that each command tries for a `.postil/` that git does not have yet."""
 _MOST_WATCHED = 12
-"""Of those, the ones in which a server sees a first `.postil/` appear. Each watch costs a thread."""
+"""Of those, the ones in which a server sees a first `.postil/` appear. Except on Linux, each costs a thread."""
 
 
 def is_package(path: str) -> bool:

@@ -15,7 +15,7 @@ from postil.model.memory import Memory, Scope, Sensitivity
 from postil.model.problem import Problem, Severity
 from postil.store import files
 from postil.store.cache import Memo
-from postil.store.config import USER_KEYS, WORKSPACE_KEYS, Config, read_config
+from postil.store.config import USER_KEYS, WORKSPACE_KEYS, Config, Keys, read_config
 from postil.store.git import Git
 from postil.store.home import Home, digest
 from postil.store.packages import Packages, package_folder
@@ -28,18 +28,21 @@ NO_WORKSPACE = "This folder is not a workspace, so only the user scope serves. R
 
 def find_root(start: str | Path, home: Home) -> Path | None:
     """The nearest git root, else the nearest folder with `.postil/`, else `start`; never `~` or `/`."""
-    here = Path(os.path.realpath(start))
-    if not here.is_dir():
-        if not here.exists():
+    here = os.path.realpath(start)
+    if not os.path.isdir(here):
+        if not os.path.exists(here):
             raise BadCall(f"{start} does not exist. Give the folder of a workspace.")
-        here = here.parent
-    never = {Path(os.path.realpath(os.path.expanduser("~"))), Path(here.anchor), home.data}
-    candidates = [folder for folder in (here, *here.parents) if folder not in never]
+        here = os.path.dirname(here)
+    folders = [here]
+    while (above := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(above)
+    never = {os.path.normcase(each) for each in (os.path.realpath(os.path.expanduser("~")), above, home.data)}
+    candidates = [each for each in folders if os.path.normcase(each) not in never]
     for marker in (".git", FOLDER):
         for folder in candidates:
-            if os.path.exists(folder / marker) and folder / marker != home.data:
-                return folder
-    return None if here in never else here
+            if os.path.exists(mark := os.path.join(folder, marker)) and Path(mark) != home.data:
+                return Path(folder)
+    return Path(here) if here in candidates else None
 
 
 @cache
@@ -54,7 +57,8 @@ class Scopes:
         self.drafts = False
         """Whether the caller is a person, who sees their drafts of teams' memories and may make them."""
         self._git: Git | None = None
-        self._configs = defaultdict[Path, Memo[Config]](Memo)
+        self._configs = defaultdict[str, Memo[Config]](Memo)
+        self._user_config_file = str(home.config_file)
 
     @property
     def git(self) -> Git | None:
@@ -74,16 +78,15 @@ class Scopes:
         if linked and files.inside(self.root, shown) is None:
             message = "Not read: this link leads out of the workspace. Replace it with a file."
             return Config(problems=(Problem(shown, 1, Severity.ERROR, "symlink", message),))
-        return self._config(self.root / shown, shown)
+        return self._config(f"{self.root}/{shown}", WORKSPACE_KEYS, shown)
 
     @property
     def user_config(self) -> Config:
-        return self._config(self.home.config_file, str(self.home.config_file))
+        return self._config(self._user_config_file, USER_KEYS, self._user_config_file)
 
-    def _config(self, file: Path, shown: str) -> Config:
-        keys = USER_KEYS if file == self.home.config_file else WORKSPACE_KEYS
+    def _config(self, file: str, keys: Keys, shown: str) -> Config:
         return self._configs[file].get(
-            files.stamp(file), lambda: read_config(file, keys, shown, self.home.cache)
+            files.stamp(file), lambda: read_config(Path(file), keys, shown, self.home.cache)
         )
 
     def folders(self) -> list[Folder]:

@@ -9,9 +9,9 @@ from postil.model import limits
 from postil.model.file_paths import is_markdown, package_of
 from postil.model.memory import Memory, Scope
 from postil.model.problem import Problem, Severity
-from postil.store import files
+from postil.store import files, walk_ahead
 from postil.store.files import Stamp
-from postil.store.walk import PlaybookRun, is_memory
+from postil.store.walk import Walk, is_memory
 
 
 class Listing(NamedTuple):
@@ -112,8 +112,11 @@ class Folder:
         stamps: dict[str, Stamp] = {}
         skipped = [("", "symlink", "it is a link that leads out of the workspace; replace it with a folder")]
         if self.reaches(self.folder):
-            walk = PlaybookRun(str(self.folder), self._may_follow)
-            stamps, skipped, self._links = walk.stamps, walk.skipped, walk.links
+            if (walked := walk_ahead.stamps(str(self.folder))) is not None:
+                stamps, skipped, self._links = walked, [], []
+            else:
+                walk = Walk(str(self.folder), self._may_follow)
+                stamps, skipped, self._links = walk.stamps, walk.skipped, walk.links
             # Only the folder that holds a link's target sees that go and come back.
             links = (self.folder / name for name in ("", *self._links))
             self.triggers = tuple(os.path.realpath(each) for each in links if os.path.islink(each))

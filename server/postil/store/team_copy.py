@@ -173,21 +173,19 @@ class Reviewed(Folder):
                 path = self.path(name, served := self.served())
                 if blob_id(content, served.commit) != served.blobs.get(path):
                     memory = replace(memory, draft=True)
-                    return (
-                        replace(memory, team_change=self._change(name, served))
-                        if path in served.bases
-                        else memory
-                    )
+                    if path in served.bases:
+                        memory = replace(memory, team_change=self._change(name))
         return memory
 
-    def _change(self, name: str, served: Served) -> TeamChange:
-        if (theirs := self.reviewed(name, served)) is None:
+    def _change(self, name: str) -> TeamChange:
+        if (theirs := self.reviewed_memory(name)) is None:
             return TeamChange.DELETED
-        return (
-            TeamChange.RETIRED
-            if super().parse(name, theirs).status is Status.OBSOLETE
-            else TeamChange.CHANGED
-        )
+        return TeamChange.RETIRED if theirs.status is Status.OBSOLETE else TeamChange.CHANGED
+
+    def reviewed_memory(self, name: str) -> Memory | None:
+        """Return the team's memory of this name, whatever draft lies over it. Raises OSError."""
+        data = self.reviewed(name, self.served())
+        return None if data is None else super().parse(name, data)
 
     def draft(self, name: str) -> bytes | None:
         """Return the draft of this name, if there is one."""
@@ -224,7 +222,7 @@ class Reviewed(Folder):
         # After a sync that was stopped, many files are behind, and one call to git reads them all.
         is_behind = served.memories[name] in served.bases
         try:
-            together = _behind(self, files.stamp(self.served_file)) if is_behind else {}
+            together = _texts_of_edited_files(self, files.stamp(self.served_file)) if is_behind else {}
             data = together[blob] if blob in together else contents(Git(self.clone), [blob])[blob]
         except (Refused, KeyError):
             raise OSError(
@@ -273,7 +271,7 @@ def _listed(team: str, store: Path, below: str, commit: str) -> Served:
 
 
 @lru_cache(maxsize=2)
-def _behind(folder: Reviewed, stamp: Stamp | None) -> dict[str, bytes]:
+def _texts_of_edited_files(folder: Reviewed, stamp: Stamp | None) -> dict[str, bytes]:
     served = folder.served()
     paths = served.bases.keys() & served.memories.values()
     return contents(Git(folder.clone), (served.blobs[each] for each in paths))

@@ -16,7 +16,7 @@ from postil.model.escape import command, shell_word
 from postil.model.memory import Scope
 from postil.model.problem import Problem, Severity
 from postil.model.teams import TEAM_NAME
-from postil.model.times import now
+from postil.model.times import duration, now
 from postil.store import files
 from postil.store.config import Config
 from postil.store.git import Git
@@ -56,10 +56,7 @@ class Copy(NamedTuple):
 
     def age(self, present: datetime) -> str:
         seconds = (present - datetime.fromisoformat(self.synced)).total_seconds()
-        for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
-            if (count := int(seconds // size)) > 0:
-                return f"{count} {unit}{'s' * (count > 1)} old"
-        return "less than a minute old"
+        return f"{duration(seconds) or 'less than a minute'} old"
 
 
 class Team(NamedTuple):
@@ -98,6 +95,8 @@ class Team(NamedTuple):
 
 
 class Joined(NamedTuple):
+    """The teams that serve a workspace, and what to say of them."""
+
     folders: tuple[Folder, ...] = ()
     notes: tuple[str, ...] = ()
     """For each reply, such as the age of a copy that could not be brought up to date."""
@@ -166,7 +165,7 @@ def joined(home: Home, root: Path | None, user: Config, workspace: Config, *, dr
     problems = [
         Problem(".postil/config.toml", 1, Severity.WARNING, "team", message)
         for name in list(workspace.teams)[:_MOST_NAMED]
-        if (message := _doubt(name, workspace, teams.get(name.lower())))
+        if (message := _mismatch(name, workspace, teams.get(name.lower())))
     ]
     faults = [
         f"The team {name[:70]!r} needs a plain name and a `url` or `path`. Use `postil team add NAME URL`."
@@ -196,7 +195,7 @@ def joined(home: Home, root: Path | None, user: Config, workspace: Config, *, dr
     return Joined(tuple(folders), tuple(notes), tuple(problems), tuple(watched), tuple(old))
 
 
-def _doubt(name: str, workspace: Config, team: Team | None) -> str | None:
+def _mismatch(name: str, workspace: Config, team: Team | None) -> str | None:
     """What is amiss with a team that the workspace names. A stranger to the team must still be able to work."""
     if not re.fullmatch(TEAM_NAME, name):
         return f"The team {name[:70]!r} was ignored. {NAME_RULE}."
@@ -228,10 +227,11 @@ def _tip(source: str, ref_file: str) -> str | None:
     # A ref that is packed, or in a reftable, has no file of its own.
     for folder in Path(ref_file).parents:
         if any(stamps := (files.stamp(folder / "packed-refs"), files.stamp(folder / "reftable/tables.list"))):
-            return _asked(source, Path(ref_file).relative_to(folder).as_posix(), stamps)
+            return _packed_tip(source, Path(ref_file).relative_to(folder).as_posix(), stamps)
     return None
 
 
 @lru_cache(maxsize=16)
-def _asked(source: str, ref: str, stamps: object) -> str | None:
+def _packed_tip(source: str, ref: str, stamps: object) -> str | None:
+    """Ask git for a branch's commit, once for as long as the `stamps` of its refs hold."""
     return Git(Path(source)).commit(ref)

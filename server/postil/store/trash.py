@@ -5,18 +5,18 @@ import json
 import os
 import shutil
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from postil.model.errors import Refused
 from postil.model.file_paths import package_of
 from postil.model.memory import Memory, Scope
-from postil.store import files, own_versions, writes
+from postil.store import files, own_versions, teams, writes
 from postil.store.home import digest
 from postil.store.scopes import Scopes
 from postil.store.shelf import Folder
 from postil.store.team_copy import Reviewed
-from postil.store.teams import for_people_only
 
 _REPLACED_KEPT = 100
 """Earlier texts of one file. An entry may be set thousands of times."""
@@ -49,11 +49,17 @@ class Trash:
         self._folder = scopes.home.data / "trash"
 
     def put(
-        self, memory: Memory, *, revision: str | None = None, keep: bool = True, became: Memory | None = None
+        self,
+        memory: Memory,
+        *,
+        revision: str | None = None,
+        keep: bool = True,
+        became: Memory | None = None,
+        **about: Any,
     ) -> None:
         """Take a memory's file away. The copy is whole before the original goes.
 
-        `became` is the same memory in its new place: purging either one erases this copy.
+        `became` is the same memory in its new place: purging either one erases this copy. `about` is as in `keep`.
         """
         folder, name = self._scopes.locate(memory)
         with self._scopes.home.locked(folder.folder), files.writing(memory.file):
@@ -61,12 +67,15 @@ class Trash:
             if keep:
                 link = os.readlink(memory.file) if os.path.islink(memory.file) else None
                 access = files.access_of(memory.file)
-                about: dict[str, Any] = {"became": became and became.ref, "package": memory.package or None}
+                about |= {"became": became and became.ref, "package": memory.package or None}
                 self.keep(memory.scope, name, data, access=access, link=link, **about)
             os.unlink(memory.file)
 
     def keep(self, scope: Scope, name: str, data: bytes, *, suffix: str = "", **about: Any) -> None:
-        """Put a text in the trash, and touch no memory's file. `about` comes back in `Discarded.about`."""
+        """Put a text in the trash, and touch no memory's file. `about` comes back in `Discarded.about`.
+
+        A draft or a twin has its `team` there, and its `record`, which says where this text began.
+        """
         about = {key: value for key, value in about.items() if value is not None}
         about |= {"scope": scope, "place": self._scopes.place(scope), "name": name}
         with files.writing(self._folder):
@@ -125,13 +134,25 @@ class Trash:
         elif present != data:  # Git may have brought the same file back already.
             access = discarded.about.get("access")
             memory = writes.place(home, folder, name, data, access=access and files.Access(*access))
+        if discarded.replaced or "record" in discarded.about:
+            self._restore_record(discarded, memory)
         self.destroy(discarded)
         return memory
+
+    def _restore_record(self, discarded: Discarded, memory: Memory) -> None:
+        """Give a draft or a twin the record that its text had. A later one may claim changes that the text lacks."""
+        scopes, about = self._scopes, discarded.about
+        self.drop_version_records([memory])
+        team = teams.added(scopes.home, scopes.user_config).get(about.get("team", "").lower())
+        if team and "record" in about:
+            record = own_versions.record_of(about["record"])._replace(file=memory.file)
+            with scopes.home.locked(team.store):
+                own_versions.put(team.store, own_versions.key_of(memory, scopes.place(memory.scope)), record)
 
     def _restore_draft(self, discarded: Discarded) -> Memory:
         """Make a text your draft again, from the revision that it began at. A present draft takes its place here."""
         if not self._scopes.drafts:
-            raise for_people_only()
+            raise teams.for_people_only()
         team, name = discarded.about.get("team"), discarded.name
         folders = (each for each in self._scopes.folders() if isinstance(each, Reviewed))
         if (folder := next((each for each in folders if team in (each.team, None)), None)) is None:
@@ -142,11 +163,18 @@ class Trash:
             with files.writing(discarded.item):
                 data = (discarded.item / "memory.md").read_bytes()
                 if present := folder.draft(name):
-                    self.keep(Scope.TEAM, name, present, team=folder.team, base=folder.base(name))
+                    record = own_versions.read(folder.store).get(folder.file(name))
+                    about: dict[str, Any] = {
+                        "team": folder.team,
+                        "base": folder.base(name),
+                        "record": record and record._asdict(),
+                    }
+                    self.keep(Scope.TEAM, name, present, **about)
                 folder.put(name, data, discarded.about.get("base", ""))
             own_versions.put(folder.store, folder.file(name), None)
+        self._restore_record(discarded, memory := folder.read(name)[0])
         self.destroy(discarded)
-        return folder.read(name)[0]
+        return memory
 
     def _linked_again(self, folder: Folder, discarded: Discarded) -> bool:
         """Bring back a memory that was a symlink, if the file that it led to is still there."""
@@ -158,6 +186,15 @@ class Trash:
                 os.symlink(link, file)
                 return True
         return False
+
+    def drop_version_records(self, memories: Iterable[Memory]) -> None:
+        """Forget where these drafts or twins of a team's memories began, and what was proposed of them."""
+        scopes = self._scopes
+        keys = {own_versions.key_of(each, scopes.place(each.scope)) for each in memories}
+        for team in teams.added(scopes.home, scopes.user_config).values():
+            for key in keys & own_versions.read(team.store).keys():
+                with scopes.home.locked(team.store):
+                    own_versions.put(team.store, key, None)
 
     def destroy(self, discarded: Discarded) -> None:
         with files.writing(discarded.item):

@@ -16,7 +16,7 @@ def is_memory(file_name: str) -> bool:
     return name.endswith(SUFFIXES) and name not in _READMES
 
 
-class PlaybookRun:
+class Walk:
     """Names are paths below the folder, with `/`. `may_follow` judges a symlink by its path."""
 
     def __init__(self, folder: str, may_follow: Callable[[str], bool]) -> None:

@@ -38,7 +38,7 @@ def checkout_of(source: str) -> Git | None:
 
 
 class Clone:
-    """Use it with the team's lock held. Its working tree is the default branch, detached, with your drafts."""
+    """Postil's copy of a team: the default branch, detached, with your drafts. Use it with the team's lock held."""
 
     def __init__(self, team: Team, home: Home, present: datetime) -> None:
         self._team, self._home, self._present = team, home, present
@@ -122,7 +122,7 @@ class Clone:
     ) -> str:
         """Make a commit after `start`, and return it. `change` gets a worktree, and gives the path that it wrote.
 
-        With `merging`, the commit also merges that one in, and `change` settles its own file.
+        With `merging`, the commit also merges that one in, and `change` resolves the conflicts of its own file.
         """
         identity = [
             f"{key}={value}"
@@ -194,12 +194,12 @@ class Clone:
             if served and served.commit == commit:
                 WorkingFiles(self.folder()).repair(served)
             else:
-                WorkingFiles(self.folder()).advance(commit, served or self._last_list())
+                WorkingFiles(self.folder()).advance(commit, served or self._last_served())
         ref_file = str(checkout.common_folder / ref) if checkout else None
         return copy._replace(commit=commit, branch=branch, below=self.below, ref_file=ref_file)
 
-    def _last_list(self) -> Served | None:
-        """The list tells the working files from the drafts, even where git has lost its commit."""
+    def _last_served(self) -> Served | None:
+        """Return what was served even if git has lost its commit, since it tells drafts from other files."""
         with contextlib.suppress(OSError):
             return self.folder().served()
         return None

@@ -45,14 +45,17 @@ def merged_round(
     repository: Path, record: Record, path: str, default: str, theirs: str | None
 ) -> Round | None:
     """Return the last of a proposal's commits that the default branch has: merged, squashed or rebased."""
-    pushed = _pushed(repository, record, path)
+    if not record.rounds:
+        return None
+    paths = _path_at(repository, record.rounds[-1].commit, path, default), path
+    pushed = _pushed(repository, record, paths[0])
     for each in reversed(record.rounds):
         if is_ancestor(repository, each.commit, default):
             return each
         amended = [pushed] if pushed and is_ancestor(repository, each.commit, pushed) else []
-        if any(_is_taken_in(repository, commit, path, default) for commit in (each.commit, *amended)):
+        if any(_is_taken_in(repository, commit, paths, default) for commit in (each.commit, *amended)):
             return each
-    if record.rounds and record.revision is None and theirs is not None:  # New, and reworded by a reviewer.
+    if record.revision is None and theirs is not None:  # New, and reworded by a reviewer.
         alike = [each for each in record.rounds if resembles(each.sent, theirs)]
         return min(alike, key=lambda each: distance(each.sent, theirs), default=None)
     return None
@@ -65,10 +68,19 @@ def _pushed(repository: Path, record: Record, path: str) -> str | None:
     return commit if commit and git.file_at(commit, path) is not None else None
 
 
-def _is_taken_in(repository: Path, commit: str, path: str, default: str) -> bool:
+def _path_at(repository: Path, commit: str, path: str, default: str) -> str:
+    """Return the path that a file of the default branch has in a proposal's commit. The team may have moved it."""
+    git = Git(repository)
+    if git.file_at(commit, path) is not None or not (fork := git.ask("merge-base", commit, default)):
+        return path
+    return next((old for old, new in git.renames(fork, default).items() if new == path), path)
+
+
+def _is_taken_in(repository: Path, commit: str, paths: tuple[str, str], default: str) -> bool:
+    """Say whether the default branch has had a commit's change. `paths` are the file's in that commit, and now."""
     fork = Git(repository).ask("merge-base", commit, default)
-    before, after = text_at(repository, fork, path), text_at(repository, commit, path) or ""
+    before, after = text_at(repository, fork, paths[0]), text_at(repository, commit, paths[0]) or ""
     return any(
         each.text == after or (before is not None and merge(before, after, each.text) == Merged(each.text))
-        for each in (revisions(repository, f"{fork}..{default}", path) if fork else ())
+        for each in (revisions(repository, f"{fork}..{default}", paths[1]) if fork else ())
     )

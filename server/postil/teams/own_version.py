@@ -1,18 +1,30 @@
 """Your own version of a team's memory, as a draft or a twin: where it began, and how it joins the team's."""
 
 from functools import cached_property
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from postil.markdown.parse import revision_of
+from postil.model.errors import Refused
 from postil.model.memory import Memory, Scope
-from postil.store import files, own_versions
+from postil.store import files, own_versions, writes
 from postil.store.git import Git
 from postil.store.own_versions import Record, Round
 from postil.store.scopes import Scopes
 from postil.store.served import contents
 from postil.store.team_copy import Reviewed
+from postil.store.trash import Trash
 from postil.teams.clone import Clone
-from postil.teams.merging import Merged, distance, lacking, merge, resembles, text_of
+from postil.teams.merging import (
+    Merged,
+    distance,
+    encoded_like,
+    lacking,
+    merge,
+    resembles,
+    text_of,
+    word_distance,
+)
 from postil.teams.open_branch import OpenBranch, merged_round, open_branch
 from postil.teams.revisions import Revision, nearest, revisions, text_at
 
@@ -26,7 +38,10 @@ class Start(NamedTuple):
 
 
 class OwnVersion:
-    """Use it with the team's lock held. `name` is the file below the team's folder, where the caller knows it."""
+    """One draft or twin, beside the team's memory and the record of both. Use it with the team's lock held.
+
+    `name` is the file below the team's folder, where the caller knows it.
+    """
 
     def __init__(
         self, scopes: Scopes, clone: Clone, memory: Memory, data: bytes, name: str | None = None
@@ -34,6 +49,7 @@ class OwnVersion:
         self.scopes, self.clone, self.memory, self.data = scopes, clone, memory, data
         self.folder, self.text = clone.folder(), text_of(data)
         self.is_draft = memory.scope is Scope.TEAM
+        self.noun = "draft" if self.is_draft else "copy"
         self._key = own_versions.key_of(memory, scopes.place(memory.scope))
         stored = own_versions.read(self.folder.store).get(self._key)
         with files.writing(self.folder.clone):
@@ -85,9 +101,11 @@ class OwnVersion:
         return bool(self.record.revision or (self.is_draft and self.served.bases.get(self.path)))
 
     def note(self, record: Record | None) -> None:
+        """Store the version's record, or with None remove it."""
         own_versions.put(self.folder.store, self._key, record)
         self.record = record or Record(self.name, self.memory.file)
-        vars(self).pop("branch", None)
+        for cached in ("branch", "start"):
+            vars(self).pop(cached, None)
 
     def close_merged_branch(self) -> bool:
         """If the team has merged the proposal, let your version begin from what was merged, and say so."""
@@ -109,21 +127,36 @@ class OwnVersion:
     def history(self) -> list[Revision]:
         return revisions(self.folder.clone, self.served.commit, self.path) if self.name else []
 
+    @cached_property
     def start(self) -> Start:
+        """The text that your version began from, or the likeliest one."""
         if self.record.base is not None:
-            return Start(self.record.base)
+            return Start(self.record.base, known=not self._has_gone_back(self.record.base))
         like = nearest(self.history, self.text).text if self.history else self.theirs or ""
         blob = self.served.bases.get(self.path, self.served.blobs.get(self.path)) if self.is_draft else None
         if not blob or (data := contents(Git(self.folder.clone), [blob]).get(blob)) is None:
             return Start(like, known=False)
         # An editor may have saved a text that it opened before the last sync.
-        earlier = self.history[
-            : max((n for n, each in enumerate(self.history) if each.blob == blob), default=0)
-        ]
-        older = nearest(earlier, self.text).text if earlier else None
-        if older is not None and distance(older, self.text) < distance(text_of(data), self.text):
+        place = max((n for n, each in enumerate(self.history) if each.blob == blob), default=0)
+        given, mine = text_of(data), self.text
+        if not place:
+            return Start(given)
+        older = nearest(self.history[:place], mine).text
+        if (nearer_by := distance(given, mine) - distance(older, mine)) > 0:
             return Start(older, known=False)
-        return Start(text_of(data))
+        return Start(given, known=nearer_by < 0 or word_distance(given, mine) <= word_distance(older, mine))
+
+    def _has_gone_back(self, base: str) -> bool:
+        """Say whether your text seems to be from before its base, as after a `git checkout` of a project's twin.
+
+        One that conflicts with the base is taken for a conflict that you resolved by keeping your side.
+        """
+        place = max((n for n, each in enumerate(self.history) if each.text == base), default=0)
+        older = nearest(self.history[:place], self.text).text if place else base
+        return (
+            distance(older, self.text) < distance(base, self.text)
+            and not merge(older, self.text, base).conflict
+        )
 
     def joined(self) -> Merged:
         """Return your version with what reviewers have put on its branch, and what the team has merged since."""
@@ -132,20 +165,100 @@ class OwnVersion:
             mine = merge(self.branch.sent, self.text, self.branch.text)
         if self.theirs is None or mine.conflict:
             return mine
-        return merge((self.branch.base or "") if self.branch else self.start().text, mine.text, self.theirs)
+        return merge((self.branch.base or "") if self.branch else self.start.text, mine.text, self.theirs)
 
-    def unseen(self, proposed: str) -> list[str]:
-        """Return the team's lines that a proposal would remove, and that its author may never have seen."""
-        if self.branch or self.theirs is None or (start := self.start()).known:
-            return []
+    def may_undo(self, proposed: str) -> bool:
+        """Say whether a proposal would take back a change of the team's that its author may never have seen."""
+        if self.branch or self.theirs is None or (start := self.start).known:
+            return False
+        removed, added = lacking(self.theirs, proposed), lacking(proposed, self.theirs)
         if self.is_draft:
-            return lacking(self.theirs, self.text) if self.served.bases.get(self.path) == "" else []
-        # A copy of any revision had the lines that all of them have.
-        is_copy = resembles(start.text, self.text)
-        removed = lacking(self.theirs, proposed)
-        return [
-            line for line in removed if not is_copy or any(lacking(line, each.text) for each in self.history)
-        ]
+            is_copy = self.served.bases.get(self.path) != ""
+        else:
+            is_in_history = self.record.revision in (None, *(each.digest for each in self.history))
+            is_copy = is_in_history and resembles(start.text, self.text)
+        if not is_copy:
+            return bool(removed)
+        # A copy of any revision had the lines that all of them have, and none that none of them has.
+        return any(
+            lacking("\n".join(removed), each.text) or lacking("\n".join(added), each.text) != added
+            for each in self.history
+        )
+
+    def discard(self, became: Memory | None = None) -> None:
+        """Move your version to the trash. A draft's file then holds the team's text again."""
+        folder, memory, trash = self.folder, self.memory, Trash(self.scopes)
+        if self.is_draft:
+            with self.scopes.home.locked(folder.folder), files.writing(memory.file):
+                data = writes.read(folder, self.name, memory.revision)
+                trash.keep(Scope.TEAM, self.name, data, **self._for_the_trash())
+                folder.put(self.name, self.their_data)
+        else:
+            trash.put(memory, revision=memory.revision, became=became, **self._for_the_trash())
+        self.note(None)
+
+    def bring_in(self) -> int | None:
+        """Merge the team's changes, and a reviewer's, into your version. Return the line of the first conflict."""
+        self.close_merged_branch()
+        branch, record, memory = self.branch, self.record, self.memory
+        if self.theirs is None and not branch:
+            raise Refused(
+                f"The team {self.folder.team} has no '{memory.id}' now, so there is nothing to bring in."
+            )
+        if memory.conflicted:
+            raise Refused(
+                f"{memory.path} holds a conflict already. Keep what is right there, and remove the markers."
+            )
+        text, conflict = self.joined()
+        if not conflict and self.may_undo(text):  # With no start to go by, every difference is shown.
+            text, conflict = merge("", self.text, self.theirs or "")
+        # A conflict with the reviewer is resolved first, and the team's changes wait.
+        is_whole = not (branch and merge(branch.sent, self.text, branch.text).conflict)
+        self._replace(self.data if text == self.text else encoded_like(self.data, text), is_current=is_whole)
+        if branch:
+            self.clone.move_branch(branch.name, branch.tip)
+            record = record._replace(sent=branch.text)
+        else:
+            record = Record(record.name, record.file, record.root)
+        if branch and is_whole:
+            record = record._replace(seen=self.served.commit, rounds=self._rounds_with_theirs(branch))
+        if is_whole:
+            record = record._replace(base=self.theirs, revision=self.their_revision)
+        self.note(record)
+        return conflict
+
+    def _for_the_trash(self) -> dict[str, Any]:
+        """Return what `restore` needs to know where your text began, and what was proposed of it."""
+        base = self.folder.base(self.name) if self.is_draft else None
+        return {"team": self.folder.team, "base": base, "record": self.record._asdict()}
+
+    def _rounds_with_theirs(self, branch: OpenBranch) -> tuple[Round, ...]:
+        """Give the texts that were sent what your version now takes in, or that would later pass for your own edit."""
+        *earlier, last = self.record.rounds
+        reviewed = last._replace(sent=_if_clean(branch.sent, last.sent, branch.text))
+        return tuple(
+            each._replace(sent=_if_clean(branch.base or "", each.sent, self.theirs or branch.base or ""))
+            for each in (*earlier, reviewed)
+        )
+
+    def _replace(self, data: bytes, *, is_current: bool) -> None:
+        """Write your version's file, and keep its old text in the trash. `is_current`: it has all of the team's."""
+        memory = self.memory
+        folder, name = (self.folder, self.name) if self.is_draft else self.scopes.locate(memory)
+        with self.scopes.home.locked(folder.folder), files.writing(memory.file):
+            writes.read(folder, name, memory.revision)
+            if data != self.data:
+                Trash(self.scopes).keep(memory.scope, name, self.data, replaced=True, **self._for_the_trash())
+            if self.is_draft and is_current:
+                self.folder.put(name, data)
+            else:
+                files.replace(Path(memory.file).resolve(), data)
+
+
+def _if_clean(base: str, mine: str, theirs: str) -> str:
+    """Return the merge, or `mine` if there is a conflict."""
+    text, conflict = merge(base, mine, theirs)
+    return mine if conflict else text
 
 
 def _readable(folder: Reviewed, name: str) -> list[Memory]:

@@ -10,10 +10,10 @@ from postil.markdown.credentials import find_credentials
 from postil.markdown.edit import edit
 from postil.markdown.encoding import decode, unix_lines
 from postil.model.errors import Refused
-from postil.model.escape import command, one_line
+from postil.model.escape import command
 from postil.model.memory import SPECIAL_NAMES, Kind, Memory, Scope, Sensitivity
 from postil.model.problem import Severity
-from postil.model.teams import Promotion
+from postil.model.teams import Promotion, quoted_title
 from postil.search.schema import Facet
 from postil.store import writes
 from postil.store.teams import Team
@@ -23,7 +23,7 @@ from postil.teams.versions import OwnVersions
 
 
 class Promoter:
-    """Raises Refused for a memory that must not be shared. What it checks is what it then writes."""
+    """Promotes one memory, from the very bytes that it has checked. Raises Refused if it must not be shared."""
 
     def __init__(self, library: Library, reference: str, to: Scope) -> None:
         self._library, self._home, self._to = library, library.scopes.home, to
@@ -57,7 +57,7 @@ class Promoter:
                 f"Not promoted: the {'project' if to.reach else f'{to} scope'} has a memory with the id "
                 f"'{memory.id}' already. Update that one, or give this one another id."
             )
-        warnings = self._loose_ends() if to.reach else self._left_behind()
+        warnings = self._unreadable_links() if to.reach else self._left_behind()
         moved = writes.place(self._home, folder, self._name, self._data)
         try:
             Trash(library.scopes).put(memory, revision=memory.revision, became=moved)
@@ -81,13 +81,13 @@ class Promoter:
                 old = version.folder.parse(version.name, version.their_data)
                 if not is_twin(self.memory, old):
                     raise Refused(
-                        f"Not promoted: the team {team.name} has '{one_line(old.title)[:200]}' under the id "
+                        f"Not promoted: the team {team.name} has {quoted_title(old)} under the id "
                         f"'{old.id}', which {self.memory.path} has only by its name. To add yours, rename it. "
                         f"To replace the team's, put `id: {old.id}` in your front matter."
                     )
             promotion = Proposal(version, self._name, force=force).make(self._library.ledger)
         self._library.saved([self.memory.file])
-        return promotion._replace(warnings=(*promotion.warnings, *self._loose_ends()))
+        return promotion._replace(warnings=(*promotion.warnings, *self._unreadable_links()))
 
     def _find(self, view: View, reference: str) -> Memory:
         """Find the memory to promote. Where a shared memory and its original have one id, the original is meant."""
@@ -136,18 +136,18 @@ class Promoter:
             ),
         )
 
-    def _loose_ends(self) -> tuple[str, ...]:
-        """Names in the memory that its new readers cannot follow."""
+    def _unreadable_links(self) -> tuple[str, ...]:
+        """Return a warning for each name in the memory that its new readers cannot follow."""
         memory = self.memory
         targets = dict.fromkeys(
             [*(link.target for link in links.links(memory.body) if link.target), *memory.supersedes]
         )
 
-        def loose(view: View) -> tuple[str, ...]:
+        def warnings(view: View) -> tuple[str, ...]:
             return tuple(
                 f"It refers to {named[0].ref}, which its new readers cannot see. Promote that too."
                 for target in targets
                 if (named := view.linked(target)) and all(each.scope.reach < self._to.reach for each in named)
             )
 
-        return self._library.ask(loose)
+        return self._library.ask(warnings)

@@ -4,24 +4,27 @@ import os
 import re
 from pathlib import Path
 
-from postil.markdown.encoding import decode, line_end
 from postil.model.errors import Conflict, Refused, Unseen
-from postil.model.escape import command, one_line, shell_word, visible
+from postil.model.escape import one_line, shell_word, visible
 from postil.model.memory import Memory, Scope, Status
-from postil.model.teams import Promotion
+from postil.model.teams import Promotion, discard_command, merge_command, propose_command, quoted_title
 from postil.store import file_names, files, hosts, writes
 from postil.store.git import Git
 from postil.store.ledger import Ledger
 from postil.store.own_versions import Round
 from postil.store.shelf import Folder
-from postil.teams.merging import lacking
+from postil.teams.merging import encoded_like, lacking
 from postil.teams.own_version import OwnVersion
 
 _SHOWN_LINES = 20
+_PUSH_AGAIN = (
+    "Push it, and its pull request follows. "
+    "If that was merged meanwhile, run `postil team sync` and promote again instead"
+)
 
 
 class Proposal:
-    """It never undoes a change that its author has not seen, unless `force` says that this is meant."""
+    """A commit of your version. It undoes no change that you have not seen, unless `force` says that this is meant."""
 
     def __init__(self, version: OwnVersion, own_name: str, *, force: bool) -> None:
         self._version, self._own_name, self._force = version, own_name, force
@@ -33,14 +36,14 @@ class Proposal:
         version = self._version
         version.close_merged_branch()
         text, is_new = self._text(), not version.name or not (version.branch or self._old or version.is_draft)
-        if version.branch and text == version.branch.text and not self._lags():
+        if version.branch and text == version.branch.text and not self._branch_is_behind():
             version.clone.move_branch(version.branch.name, version.branch.tip)
             said = f"The branch {version.branch.name} of the team {self._team} has this already."
             return self._promotion(version.branch.name, text, said)
-        again, data = version.branch, self._encoded(text)
+        open_branch, data = version.branch, self._encoded(text)
         if text != version.text:
             writes.vet(data, "the merged text", version.their_data or b"")
-        verb = "Revise" if again else "Update" if self._old else "Add"
+        verb = "Revise" if open_branch else "Update" if self._old else "Add"
         if self._old and self._memory.status is Status.OBSOLETE is not self._old.status:
             verb = "Retire"
 
@@ -59,26 +62,28 @@ class Proposal:
             return version.path
 
         message = f"{verb} {self._memory.kind}: {one_line(self._memory.title)[:200]}"
-        start, default = (again.tip if again else version.served.commit), version.served.commit
+        start, default = (open_branch.tip if open_branch else version.served.commit), version.served.commit
         commit = version.clone.commit(
-            start, change, message, version.scopes.git, merging=default if self._lags() else None
+            start, change, message, version.scopes.git, merging=default if self._branch_is_behind() else None
         )
         # Two people may change one memory at once, and neither knows of the other's branch.
         wanted = _branch_name(self._memory) + (f"-{commit[:6]}" if self._old else "")
         branch = (
-            version.clone.move_branch(again.name, commit)
-            if again
+            version.clone.move_branch(open_branch.name, commit)
+            if open_branch
             else version.clone.new_branch(wanted, commit)
         )
         self._note(branch, commit)
         if is_new:
             ledger.inherit(version.folder.parse(version.name, data), self._memory)
-        said = f"{'Added a commit to' if again else 'Committed on'} the branch {branch} of the team {self._team}."
-        if self._old and not again and not version.is_draft:
-            said += f" It replaces the team's '{one_line(self._old.title)[:200]}' ({version.path}), which has the same id."
+        said = f"{'Added a commit to' if open_branch else 'Committed on'} the branch {branch} of the team {self._team}."
+        if self._old and not open_branch and not version.is_draft:
+            said += (
+                f" It replaces the team's {quoted_title(self._old)} ({version.path}), which has the same id."
+            )
         return self._promotion(branch, text, said)
 
-    def _lags(self) -> bool:
+    def _branch_is_behind(self) -> bool:
         """Whether the team's text has changed since the open branch left it, so that it must be merged in."""
         version, git = self._version, Git(self._version.clone.repository)
         fork = version.branch and git.ask("merge-base", version.branch.tip, version.served.commit)
@@ -87,40 +92,31 @@ class Proposal:
     def _text(self) -> str:
         """Return the text to commit, or raise Refused with the reason why there is none."""
         version, memory = self._version, self._memory
-        discard = command("postil", "edit", memory.ref, discard=True)
-        bring_in = command("postil", "edit", memory.ref, merge=True)
-        anyway = command("postil", "promote", memory.ref, to="team", force=True)
+        discard, anyway = discard_command(memory), propose_command(memory, force=True)
         is_gone = version.theirs is None and version.was_shared
-        if is_gone and not self._force and (not version.branch or self._lags()):
+        if is_gone and not self._force and (not version.branch or self._branch_is_behind()):
             raise Unseen(
-                f"Not promoted: the team {self._team} has deleted '{one_line(memory.title)[:200]}'. Yours is kept. "
+                f"Not promoted: the team {self._team} has deleted {quoted_title(memory)}. Yours is kept. "
                 f"Propose it anew with `{anyway}`, or drop it with `{discard}`."
             )
-        start = version.start() if version.theirs is not None and not version.branch else None
+        start = version.start if version.theirs is not None and not version.branch else None
         if start and not start.known and self._force:
             return version.text
         text, conflict = version.joined()
         if conflict:
             other = "the team, or a reviewer," if version.branch else "the team"
             raise Conflict(
-                f"Not promoted: {other} has changed the same lines of '{one_line(memory.title)[:200]}' as you, "
-                f"near line {conflict}. Nothing was changed. Run `{bring_in}`, which puts both texts in yours; "
+                f"Not promoted: {other} has changed the same lines of {quoted_title(memory)} as you, "
+                f"near line {conflict}. Nothing was changed. Run `{merge_command(memory)}`, which puts both texts in yours; "
                 "keep what is right, then promote it again."
             )
         # A draft that only takes back the team's last change looks like an older text.
         doubted = start and not start.known and text == version.theirs != version.text and version.is_draft
-        if version.unseen(text) or doubted:
-            lines = lacking(version.theirs or "", version.text)
-            more = [f"and {len(lines) - _SHOWN_LINES} more"] * (len(lines) > _SHOWN_LINES)
-            shown = "".join(f"\n  {visible(each)[:200]}" for each in (*lines[:_SHOWN_LINES], *more))
+        if version.may_undo(text) or doubted:
             raise Unseen(
                 f"Not promoted: it is not known which revision yours began from, and the team's {version.path} "
-                + (
-                    f"has lines that yours lacks:{shown}"
-                    if lines
-                    else "has changed since the one that it is most like."
-                )
-                + f"\nIf yours is meant as it stands, run `{anyway}`. Otherwise put them in yours first."
+                f"{_difference(version)}\nIf yours is meant as it stands, run `{anyway}`. "
+                f"Otherwise `{merge_command(memory)}` brings the team's text in."
             )
         if text == version.theirs and not version.branch:
             raise Refused(f"The team {self._team} has this memory already. Drop yours with `{discard}`.")
@@ -131,13 +127,12 @@ class Proposal:
         version = self._version
         if version.their_data is None and text == version.text:
             return version.data
-        form = decode(version.their_data or version.data)
-        return form.encode(text.replace("\n", line_end(form.text)))
+        return encoded_like(version.their_data or version.data, text)
 
     def _note(self, branch: str, commit: str) -> None:
         version, old = self._version, self._version.record
         if not version.branch:
-            start = None if version.theirs is None else version.start()
+            start = None if version.theirs is None else version.start
             base = start and (version.theirs if self._force and not start.known else start.text)
             agreed = next((each.digest for each in version.history if start and each.text == base), None)
             old = old._replace(base=base, rounds=(), revision=agreed or version.their_revision)
@@ -151,7 +146,7 @@ class Proposal:
         git = f"git -C {shell_word(str(repository.root))}"
         if remote := repository.remote():
             is_pushed = repository.commit(f"refs/remotes/{remote}/{branch}")
-            step = "Push it, and its pull request follows" if is_pushed else "Push it and open a pull request"
+            step = _PUSH_AGAIN if is_pushed else "Push it and open a pull request"
             line, url = (
                 f"{git} push -u {shell_word(remote)} {shell_word(branch)}",
                 hosts.new_request(repository, branch),
@@ -160,7 +155,7 @@ class Proposal:
             step, line, url = "Have it reviewed and merged", f"{git} show {shell_word(branch)}", None
         warnings = []
         if text != version.text:
-            bring_in = command("postil", "edit", self._memory.ref, merge=True)
+            bring_in = merge_command(self._memory)
             warnings.append(
                 f"The branch keeps what others have changed meanwhile. `{bring_in}` puts that in yours."
             )
@@ -168,10 +163,34 @@ class Proposal:
         if proposed.status is Status.OBSOLETE and self._memory.status is not Status.OBSOLETE:
             warnings.append("The team has retired it, and the branch leaves it retired.")
         return Promotion(
-            *(proposed.id, self._memory.title, Scope.TEAM, version.path),
-            *(f"{said} Nothing was pushed. {step}.", tuple(warnings), self._team, str(repository.root)),
-            *(branch, (line,), url, self._old.title if self._old else None),
+            proposed.id,
+            self._memory.title,
+            Scope.TEAM,
+            version.path,
+            f"{said} Nothing was pushed. {step}.",
+            tuple(warnings),
+            team=self._team,
+            repository=str(repository.root),
+            branch=branch,
+            commands=(line,),
+            url=url,
+            replaces=self._old.title if self._old else None,
         )
+
+
+def _difference(version: OwnVersion) -> str:
+    """Say how the team's text differs from yours, as the end of a sentence."""
+    theirs = version.theirs or ""
+    for words, lines in (
+        ("has lines that yours lacks", lacking(theirs, version.text)),
+        ("lacks lines that yours has", lacking(version.text, theirs)),
+    ):
+        if lines:
+            more = [f"and {len(lines) - _SHOWN_LINES} more"] if len(lines) > _SHOWN_LINES else []
+            return f"{words}:" + "".join(
+                f"\n  {visible(each)[:200]}" for each in (*lines[:_SHOWN_LINES], *more)
+            )
+    return "has changed since the one that it is most like."
 
 
 def _branch_name(memory: Memory) -> str:

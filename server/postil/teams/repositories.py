@@ -23,7 +23,7 @@ from postil.teams.clone import Clone, checkout_of
 from postil.teams.promotion import Promoter
 from postil.teams.running_git import delete
 from postil.teams.scaffolding import scaffold
-from postil.teams.settling import Settling
+from postil.teams.sync_cleanup import SyncCleanup
 from postil.teams.versions import OwnVersions
 
 
@@ -72,9 +72,9 @@ class Teams:
                 before = clone.served()
                 try:
                     if before and team.copy() and team in self._serving():
-                        Settling(self._library, clone).note_twins()
+                        SyncCleanup(self._library, clone).record_twins()
                     if clone.sync(force=force).commit:
-                        notes = Settling(self._library, clone).settle(before and before.commit)
+                        notes = SyncCleanup(self._library, clone).run(before and before.commit)
                 except Refused as failure:
                     error = str(failure)
             self._refresh()
@@ -98,21 +98,21 @@ class Teams:
         team = self._team(name)
         status = self._status(team)
         with self._home.locked(team.store):
-            copy = self._clone(team)
+            clone = self._clone(team)
             with files.writing(team.clone):
-                drafts = copy.folder().draft_names() if copy.served() else []
+                drafts = clone.folder().draft_names() if clone.served() else []
             if drafts and not force:
                 raise Refused(
                     f"You have drafts of the team's {', '.join(drafts[:8])}. "
                     "Propose or discard them, or move them to the trash with --force."
                 )
-            if not force and (branches := copy.unpushed()):
+            if not force and (branches := clone.unpushed()):
                 raise Refused(
                     f"{team.clone} has work that was never pushed: {', '.join(branches)}. "
                     "Push it, or drop it with --force."
                 )
             for each in drafts:
-                Trash(self._scopes).keep(Scope.USER, each, writes.read(copy.folder(), each))
+                Trash(self._scopes).keep(Scope.USER, each, writes.read(clone.folder(), each))
             with self._home.locked(self._home.config_file):
                 rest = {
                     key: about for key, about in self._scopes.user_config.teams.items() if key != team.name
@@ -232,7 +232,7 @@ class Teams:
 
 def _source(typed: str) -> str:
     """A server's URL as it is, or a folder's real path."""
-    if re.search(r"://[^/@]*:[^/@]*@", typed) or find_credentials(typed):
+    if hosts.has_password(typed) or find_credentials(typed):
         raise Refused("That URL holds a credential. Leave it out: use SSH or git's credential helper.")
     if teams.address(typed) and not os.path.exists(typed):
         return typed

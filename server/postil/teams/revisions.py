@@ -20,8 +20,8 @@ class Revision(NamedTuple):
 
 
 def revisions(repository: Path, commits: str, path: str) -> list[Revision]:
-    """Return the file's texts along the default branch, oldest first."""
-    options = ("--first-parent", "-m", "--root", "--raw", "--no-abbrev", "--no-renames", "--format=")
+    """Return the file's texts along the default branch, oldest first, also under its earlier names."""
+    options = ("--first-parent", "-m", "--root", "--raw", "--no-abbrev", "--follow", "--format=")
     rows = run(repository, "log", *options, f"-{_MOST}", commits, "--", path).split("\n")
     blobs = [row.split()[3] for row in reversed(rows) if row.startswith(":")]
     found = contents(Git(repository), blobs) if blobs else {}

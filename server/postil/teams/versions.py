@@ -10,22 +10,24 @@ from postil.library.library import Library
 from postil.library.team_versions import warnings
 from postil.library.view import View
 from postil.model.errors import Refused
-from postil.model.escape import command, one_line
+from postil.model.escape import command
 from postil.model.memory import Memory, Scope, Status
 from postil.model.results import Hit
-from postil.model.teams import Outcome
+from postil.model.teams import Outcome, propose_command, quoted_title
 from postil.search.schema import Facet
 from postil.store import files, own_versions, teams, writes
+from postil.store.own_versions import Record
 from postil.store.team_copy import Reviewed
 from postil.store.teams import Team
 from postil.store.trash import Trash
 from postil.teams.clone import Clone
-from postil.teams.drafts import bring_in, discard_draft
 from postil.teams.merging import text_of
 from postil.teams.own_version import OwnVersion
 
 
 class OwnVersions:
+    """A version is yours to change: a draft of a team's memory, or a twin with its id in another scope."""
+
     def __init__(self, library: Library) -> None:
         self._library, self._scopes = library, library.scopes
 
@@ -43,33 +45,29 @@ class OwnVersions:
 
     def is_proposed(self, memory: Memory) -> bool:
         """Say whether a version is on a branch as it stands."""
-        key = own_versions.key_of(memory, self._scopes.place(memory.scope))
-        records = (own_versions.read(each.store).get(key) for each in self._teams())
-        sent = [record.rounds[-1].sent for record in records if record and record.rounds]
+        sent = [record.rounds[-1].sent for record in self._records(memory).values() if record.rounds]
         return bool(sent) and text_of(files.saved_text(memory.file).encode(errors="replace")) in sent
 
     def follow(self, old: Memory, new: Memory) -> None:
         """Let a twin's open branch go with it to another scope."""
-        was, key = (own_versions.key_of(each, self._scopes.place(each.scope)) for each in (old, new))
-        for team in self._teams():
-            if was in own_versions.read(team.store):
-                with self._scopes.home.locked(team.store):
-                    root = None if new.scope.spans_projects else str(self._scopes.root)
-                    record = own_versions.read(team.store).get(was)
-                    own_versions.put(team.store, key, record and record._replace(file=new.file, root=root))
-                    own_versions.put(team.store, was, None)
+        root = None if new.scope.spans_projects else str(self._scopes.root)
+        for team in self._records(old):
+            with self._scopes.home.locked(team.store):
+                record = self._records(old).get(team)
+                own_versions.put(
+                    team.store, self._key(new), record and record._replace(file=new.file, root=root)
+                )
+                own_versions.put(team.store, self._key(old), None)
 
     def team_of(self, memory: Memory) -> Team | None:
         """Return the team whose memory this is, or is a twin of."""
-        key = own_versions.key_of(memory, self._scopes.place(memory.scope))
 
         def namesakes(view: View) -> list[Memory]:
             return [each for each in view.select(Facet.ID, [memory.id]) if each.scope is Scope.TEAM]
 
         theirs = [memory] if memory.scope is Scope.TEAM else self._library.ask(namesakes)
-        recorded = [each for each in self._teams() if key in own_versions.read(each.store)]
         holding = [t for t in self._teams() if any(m.file.startswith(f"{t.clone}{os.sep}") for m in theirs)]
-        found = recorded or holding
+        found = [*self._records(memory)] or holding
         return found[0] if len(found) == 1 else None
 
     @contextlib.contextmanager
@@ -91,17 +89,13 @@ class OwnVersions:
         memory, team = self._own(reference)
         with self.opened(memory, team) as version:
             branch = version.branch
-            if version.is_draft:
-                discard_draft(version)
-            else:
-                Trash(self._scopes).put(version.memory, revision=version.memory.revision)
-                version.note(None)
+            version.discard()
         self._library.saved([memory.file])
         undo = command("postil", "restore", memory.ref)
         left = (
             f" The branch {branch.name} stays: close its pull request, if you opened one." if branch else ""
         )
-        what = f"your {'draft' if version.is_draft else 'copy'} of '{one_line(memory.title)[:200]}'"
+        what = f"your {version.noun} of {quoted_title(memory)}"
         return Outcome(
             memory.id, memory.title, memory.path, f"Moved {what} to the trash.{left} To undo: {undo}"
         )
@@ -110,14 +104,13 @@ class OwnVersions:
         """Bring the team's changes into your version. Where both changed a line, it then holds both, marked."""
         memory, team = self._own(reference)
         with self.opened(memory, team) as version:
-            line = bring_in(version)
+            line = version.bring_in()
         self._library.saved([memory.file])
-        again = command("postil", "promote", memory.ref, to="team")
         message = (
             f"Both of you changed the lines at {memory.path}:{line}. Keep what is right there, remove the "
-            f"markers, then run `{again}`."
+            f"markers, then run `{propose_command(memory)}`."
             if line
-            else f"Your version of '{one_line(memory.title)[:200]}' now has the team's changes."
+            else f"Your version of {quoted_title(memory)} now has the team's changes."
         )
         return Outcome(memory.id, memory.title, memory.path, message, line)
 
@@ -156,11 +149,18 @@ class OwnVersions:
         memory = self._library.find(reference)
         is_own = memory.draft or self._library.ask(lambda view: self._library.hit(view, memory).twin)
         if not is_own and memory.scope is not Scope.TEAM:
-            key = own_versions.key_of(memory, self._scopes.place(memory.scope))
-            is_own = any(key in own_versions.read(each.store) for each in self._teams())
+            is_own = bool(self._records(memory))
         if not is_own or not (team := self.team_of(memory)):
             raise Refused(_no_version(memory))
         return memory, team
+
+    def _key(self, memory: Memory) -> str:
+        return own_versions.key_of(memory, self._scopes.place(memory.scope))
+
+    def _records(self, memory: Memory) -> dict[Team, Record]:
+        """Return what each team's copy has on record of a memory as your version."""
+        found = ((team, own_versions.read(team.store).get(self._key(memory))) for team in self._teams())
+        return {team: record for team, record in found if record}
 
     def _teams(self) -> list[Team]:
         return list(teams.added(self._scopes.home, self._scopes.user_config).values())

@@ -2,8 +2,9 @@
 
 import contextlib
 import os
+import stat
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from postil.store import files
@@ -14,7 +15,7 @@ from postil.teams.running_git import delete, new_branch, run
 
 
 class WorkingFiles:
-    """Use it with the team's lock and the folder's held. An edited file is never written over."""
+    """A clone's files, of which an edited one is never written over. Hold the team's lock and the folder's."""
 
     def __init__(self, folder: Reviewed) -> None:
         self._folder, self._root = folder, folder.clone
@@ -58,7 +59,9 @@ class WorkingFiles:
             run(self._root, "read-tree", served.commit)
             run(self._root, "update-ref", "--no-deref", "HEAD", served.commit)
         empty = blob_id(b"", served.commit)
-        lost = {path for path, blob in served.blobs.items() if blob != empty and not _size(self._root / path)}
+        lost = {
+            path for path, blob in served.blobs.items() if blob != empty and not _size(f"{self._root}/{path}")
+        }
         found = {path: self._blob(path, served) for path in served.bases}
         behind = {path for path, blob in found.items() if blob in (None, served.bases[path])}
         # An editor may have put a file of its own in the place of a link.
@@ -68,43 +71,48 @@ class WorkingFiles:
         behind -= {served.memories[name] for name in linked if self._folder.draft(name)}
         for path in behind - served.blobs.keys():
             self._remove(path)
-        self._check_out((behind | lost) & served.blobs.keys(), served)
+        placed = self._check_out((behind | lost) & served.blobs.keys(), served)
+        edited = {path for path in found.keys() - behind if found[path] != served.blobs.get(path)}
+        edited |= {path for path in (behind - placed) & served.blobs.keys() if self._is_edited(path, served)}
         left = {
-            p: served.bases[p] for p, blob in found.items() if p not in behind and blob != served.blobs.get(p)
+            path: served.bases[path] for path in edited if served.bases[path] != served.blobs.get(path, "")
         }
-        left |= {p: served.bases[p] for p in behind & served.blobs.keys() if self._edited_since(p, served)}
-        left = {path: base for path, base in left.items() if base != served.blobs.get(path, "")}
         if left != served.bases:
             served._replace(bases=left).write(self._folder.served_file)
 
-    def _edited_since(self, path: str, served: Served) -> bool:
+    def _is_edited(self, path: str, served: Served) -> bool:
         return self._blob(path, served) not in (None, served.blobs[path])
 
-    def _check_out(self, paths: Collection[str], served: Served) -> None:
+    def _check_out(self, paths: Collection[str], served: Served) -> set[str]:
+        """Give these working files the text that is served, unless they were edited. Return those that got it."""
         if not paths:
-            return
+            return set()
         with files.writing(self._folder.store):
             staging = Path(tempfile.mkdtemp(prefix="incoming-", dir=self._folder.store))
         run(self._root, "read-tree", served.commit)
-        listed = os.fsencode("\0".join(paths))
-        run(
-            self._root,
-            "checkout-index",
-            f"--prefix={staging.as_posix()}/",
-            "-f",
-            "-z",
-            "--stdin",
-            stdin=listed,
-        )
-        for path in sorted(paths):
-            file = self._root / path
-            # Where a folder or a file of the person's is in the way, git's text is served all the same.
-            in_the_way = (FileExistsError, IsADirectoryError, NotADirectoryError, FileNotFoundError)
-            with files.writing(file), contextlib.suppress(*in_the_way):
-                if self._is_plain(file.parent) and self._blob(path, served) in (None, served.bases.get(path)):
-                    file.parent.mkdir(parents=True, exist_ok=True)
-                    os.replace(staging / path, file)
+        options = (f"--prefix={staging.as_posix()}/", "-f", "-z", "--stdin")
+        run(self._root, "checkout-index", *options, stdin=os.fsencode("\0".join(paths)))
+        with files.writing(self._root):
+            moved = set(self._move_in(staging, "", served))
         delete(staging)
+        return {path for path in paths if path in moved or not moved.isdisjoint(files.folders_of(path))}
+
+    def _move_in(self, staging: Path, folder: str, served: Served) -> Iterator[str]:
+        """Move a staged folder's files into the clone, and yield their paths. A new folder moves as one.
+
+        Where a link, a folder or a file of the person's is in the way, git's text is served all the same.
+        """
+        for path in [folder + name for name in os.listdir(staging / folder)]:
+            staged, own = staging / path, self._root / path
+            is_folder = _is_folder(staged)
+            if is_folder and os.path.lexists(own):
+                yield from self._move_in(staging, f"{path}/", served) if _is_folder(own) else ()
+            elif is_folder or self._blob(path, served) in (None, served.bases.get(path)):
+                with contextlib.suppress(
+                    FileExistsError, IsADirectoryError, NotADirectoryError, FileNotFoundError
+                ):
+                    os.replace(staged, own)
+                    yield path
 
     def _remove(self, path: str) -> None:
         file = self._root / path
@@ -121,9 +129,10 @@ class WorkingFiles:
 
     def _blob(self, path: str, served: Served) -> str | None:
         """Return git's id of a working file, or None if it is absent or empty."""
-        file = self._root / path
+        file = f"{self._root}/{path}"
         try:
-            data = os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
+            is_link = stat.S_ISLNK(os.lstat(file).st_mode)
+            data = os.fsencode(os.readlink(file)) if is_link else Path(file).read_bytes()
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
         except OSError:
@@ -131,8 +140,12 @@ class WorkingFiles:
         return blob_id(data, served.commit) if data else None
 
 
-def _size(file: Path) -> int:
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _size(file: str) -> int:
     try:
-        return file.lstat().st_size
+        return os.lstat(file).st_size
     except OSError:
         return 0

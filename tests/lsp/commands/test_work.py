@@ -51,7 +51,8 @@ def test_a_teams_instructions_start_as_a_draft_that_can_be_proposed(project, sta
     project.run("team", "add", "platform", team.root.as_uri())
     editor = start_alone()
     uri = editor.execute(actions(editor.command("resume"))["Draft for platform (team scope)"])["uri"]
-    assert editor.command("show", uri=uri)["draft"]
+    shown, [choice] = editor.command("show", uri=uri), editor.command("promotions", uri=uri)["choices"]
+    assert shown["draft"] and shown["place"] == choice["label"] == "platform (team scope)"
     assert editor.command("team.propose", uri=uri)["promotion"]["branch"]
 
 

@@ -4,7 +4,7 @@ Pins are stored in people's repositories, so this output must never change withi
 tokens and marks alone, never a grammar's names or the shape of its trees.
 """
 
-from postil.anchors.canon.braces import C, CSharp, Go, Java, Kotlin, Rust, Swift
+from postil.anchors.canon.braces import C, CSharp, Go, Kotlin, Rust, Swift
 from postil.anchors.canon.data import HCL, JSON, TOML, YAML
 from postil.anchors.canon.javascript import JavaScript
 from postil.anchors.canon.python import Python
@@ -12,11 +12,13 @@ from postil.anchors.canon.ruby import Ruby
 from postil.anchors.canon.scripts import PHP, Bash, Lua
 from postil.anchors.canon.speller import Speller
 
+__all__ = ["SPELLERS", "Speller"]
+
 SPELLERS: dict[str, type[Speller]] = {
     speller.__name__.lower(): speller
     for speller in (
-        *(Bash, C, CSharp, Go, Java, JavaScript, Kotlin, Lua, PHP, Python, Ruby, Rust, Swift),
+        *(Bash, C, CSharp, Go, JavaScript, Kotlin, Lua, PHP, Python, Ruby, Rust, Swift),
         *(HCL, JSON, TOML, YAML),
     )
 }
-"""By family. `Speller` itself serves a language whose line ends and indentation mean nothing."""
+"""By family. `Speller` itself serves a language such as Java, whose line ends and indentation mean nothing."""

@@ -15,10 +15,6 @@ _PREPROCESSOR_TOKEN = re.compile(
 )
 
 
-class Java(Speller):
-    pass
-
-
 class Kotlin(Speller):
     sequences: ClassVar[Collection[str]] = ("block", "class_body", "lambda_literal")
     atoms = ("navigation_expression", "this_expression")

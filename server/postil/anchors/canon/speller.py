@@ -59,18 +59,18 @@ def operands(node: Node) -> list[Node]:
 
 
 def bare(node: Node) -> Node:
-    """What stands inside any parentheses."""
+    """Return what stands inside any parentheses."""
     inner = operands(node) if node.type.startswith("parenthesized_") else []
     return bare(inner[0]) if len(inner) == 1 else node
 
 
 def quoted(value: bytes) -> bytes:
-    """A string's value as a token that no other tokens can add up to."""
+    """Return a string's value as a token that no other tokens can add up to."""
     return b'"%d:%b' % (len(value), value)
 
 
 def unquoted(raw: bytes) -> bytes:
-    """A string's content without the escapes that only the choice of quotes calls for."""
+    """Return a string's content without the escapes that only the choice of quotes calls for."""
     return re.sub(
         rb"""(?s)\\(.)""", lambda found: found[1] if found[1] in b"'\"\\" else b"\0" + found[1], raw
     )
@@ -85,7 +85,7 @@ def joined(items: Iterable[Part], separator: bytes) -> list[Part]:
 
 
 def merged(parts: Iterable[Part]) -> list[Part]:
-    """The values and holes of a string, with neighbouring values made one."""
+    """Return the values and holes of a string, with neighbouring values made one."""
     found: list[Part] = [b'"']
     values: list[bytes] = []
     for part in parts:
@@ -98,7 +98,7 @@ def merged(parts: Iterable[Part]) -> list[Part]:
 
 
 class Speller:
-    """A method `on_TYPE` spells one type of node its own way."""
+    """Turns syntax nodes into tokens. A method `on_TYPE` spells one type of node its own way."""
 
     operations: ClassVar[Collection[str]] = ()
     """More types of node whose extent parentheses could change."""
@@ -119,7 +119,10 @@ class Speller:
     def spell(
         self, parts: Sequence[Part], instead: Mapping[Node, Sequence[Part]] = {}, *, plain: bool = False
     ) -> list[bytes]:
-        """`plain` is for a tree with errors, whose grouping cannot be trusted: tokens stay as written."""
+        """Return the tokens of some nodes, with the given parts `instead` of certain ones.
+
+        `plain` is for a tree with errors, whose grouping cannot be trusted: tokens stay as written.
+        """
         tokens, stack, rule = [b"", b""], [iter(parts)], type(self)._rule
         while stack:
             for part in stack[-1]:
@@ -191,7 +194,7 @@ class Speller:
         return found
 
     def pieces(self, node: Node, skip: int = 0, trim: int = 0) -> list[Part]:
-        """A literal's raw text, less its delimiters, and the code in its holes."""
+        """Return a literal's raw text, less its delimiters, and the code in its holes."""
         found: list[Part] = []
         done = node.start_byte + skip
         for hole in node.named_children:
@@ -206,7 +209,7 @@ class Speller:
         return merged(self.pieces(node))
 
     def needs_parentheses(self, node: Node, inner: Node) -> bool:
-        """Whether they mean something in this language, although what they hold groups itself."""
+        """Say whether parentheses mean something in this language, although what they hold groups itself."""
         return False
 
     def on_parenthesized_expression(self, node: Node) -> Sequence[Part]:

@@ -1,9 +1,7 @@
-import sys
-
 import click
 
 from postil.cli.invocation import Invocation, invoked
-from postil.cli.output import line, on_terminal, paint
+from postil.cli.output import line, paint
 from postil.setup import orphans
 from postil.setup.diagnosis import Diagnosis, Level
 from postil.setup.doctor import examine
@@ -18,7 +16,7 @@ def command(invocation: Invocation, relink: str | None) -> int:
     """Name what is wrong, with the remedy. Exits with 1 if there is an error."""
     workspace = invocation.workspace
     chosen = [relink] if relink else []
-    if not relink and not invocation.json and on_terminal() and sys.stdin.isatty():
+    if not relink and invocation.can_ask:
         chosen = [each.id for each in orphans.orphans(workspace) if each.likely and _wanted(each)]
     found = [
         Diagnosis("private", Level.OK, f"Relinked the private memories ({each.memories:,}) of {each.root}.")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from postil.cli.hosts import can_ask, choose_host, host_option, install_option
+from postil.cli.hosts import choose_host, host_option, install_option
 from postil.cli.invocation import Invocation, invoked
 from postil.cli.output import line, paint, warn
 from postil.model.errors import Refused
@@ -43,7 +43,7 @@ def command(
     if (root := workspace.root) is None:
         raise Refused(NO_WORKSPACE)
     flagged = any(each is not None for each in (ci, install, owners, hook))
-    asks = not flagged and can_ask(invocation)
+    asks = not flagged and invocation.can_ask
     known = Host(host) if host else workspace.teams.host_of(root)
     if asks and (root / ".git").exists():
         ci, owners, hook = _ask(root, known or Host.GITHUB)

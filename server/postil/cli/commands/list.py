@@ -13,4 +13,4 @@ def command(invocation: Invocation, words: tuple[str, ...], **flags: Any) -> Non
     """List every match, with no limit and no budget."""
     options = options_of(invocation, words, flags)
     options["compact"] = flags["compact"] or not (invocation.json or flags["full"] or flags["explain"])
-    show_answer(invocation, invocation.workspace.list(**options))
+    show_answer(invocation, invocation.workspace.list(**options), only_commits=flags["history"])

@@ -1,7 +1,6 @@
 import click
 
 from postil.cli import output, proposals
-from postil.cli.hosts import can_ask
 from postil.cli.invocation import Invocation, invoked, memory_argument
 
 
@@ -21,7 +20,7 @@ def command(invocation: Invocation, reference: str, to: str, team: str | None, f
     To a team, it is committed on a branch for you to push, merged with what the team has changed meanwhile.
     Otherwise the file moves. Credentials, and memories marked confidential or secret, are never shared.
     """
-    workspace, asks = invocation.workspace, can_ask(invocation)
+    workspace, asks = invocation.workspace, invocation.can_ask
     promotion = proposals.promote(workspace, reference, to, team, force=force, can_ask=asks)
     invocation.report(promotion.to_json(), lambda: proposals.described(promotion))
     for warning in promotion.warnings:

@@ -4,7 +4,7 @@ from postil.cli.invocation import Invocation, invoked, memory_names
 from postil.cli.output import warn
 from postil.cli.playbook_run import PlaybookRun, outline
 from postil.model.errors import BadCall
-from postil.model.run import Run
+from postil.model.run import step_named
 
 
 @click.command("run")
@@ -50,19 +50,5 @@ def command(
             warn(run.warnings, "warning")
         return 0
     given, run = dict(pair.split("=", 1) for pair in pairs), runs.ready(run)
-    return PlaybookRun(invocation.workspace, run).through(given, restart, _step(run, first), _step(run, only))
-
-
-def _step(run: Run, typed: str | None) -> int | None:
-    if typed is None:
-        return None
-    words = typed.casefold()
-    exact = (each for each in run.steps if words in (str(each.number), each.title.casefold()))
-    grouped = (each for each in run.steps if words == (each.group or each.section or "").casefold())
-    near = [each for each in run.steps if not typed.isdigit() and words in each.title.casefold()]
-    if step := next(exact, None) or next(grouped, None) or (near[0] if len(near) == 1 else None):
-        return step.number
-    raise BadCall(
-        f"'{typed}' names {len(near) or 'no'} steps of {run.playbook.path}. "
-        f"Give a number from 1 to {len(run.steps)}; --status lists them."
-    )
+    numbers = (None if each is None else step_named(run, each).number for each in (first, only))
+    return PlaybookRun(invocation.workspace, run).through(given, restart, *numbers)

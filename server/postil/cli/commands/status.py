@@ -9,6 +9,7 @@ _MOST_FOLDERS = 12
 _MOST_DOUBTFUL = 5
 _BAR = 20
 _START = 'Save one with `postil remember "..."`, or see Postil at work with `postil demo`.'
+_SUGGEST = "\n`postil suggest` finds the commits in git's history that are worth keeping."
 
 
 @click.command("status")
@@ -16,19 +17,26 @@ _START = 'Save one with `postil remember "..."`, or see Postil at work with `pos
 def command(invocation: Invocation) -> None:
     """Show what this workspace knows."""
     known = overview(invocation.workspace)
-    invocation.report(known.to_json(), lambda: _told(known))
+    invocation.report(known.to_json(), lambda: _told(known) if known.total else _start(invocation, known))
     if known.problems and not invocation.json:
         warn(f"Problems in files: {known.problems:,}. `postil check` lists them.", "warning")
     for note in known.notes:
         warn(note)
 
 
-def _told(known: Overview) -> str:
+def _head(known: Overview) -> str:
     head = f"{known.total:,} {'memory' if known.total == 1 else 'memories'}"
     head = paint(head, bold=True) + (f" in {line(known.workspace)}" if known.workspace else "")
-    head += paint(f", and {known.retired:,} superseded or obsolete", dim=True) if known.retired else ""
-    if not known.total:
-        return f"{head}. {_START}"
+    return head + (
+        paint(f", and {known.retired:,} superseded or obsolete", dim=True) if known.retired else ""
+    )
+
+
+def _start(invocation: Invocation, known: Overview) -> str:
+    return f"{_head(known)}. {_START}{_SUGGEST if invocation.workspace.history.is_available else ''}"
+
+
+def _told(known: Overview) -> str:
     counts = {"Kinds": known.kinds, "Scopes": known.scopes, "Sources": known.sources, "Code": known.drift}
     tallies = [
         f"  {paint(label.ljust(8), dim=True)} {' · '.join(f'{count:,} {name}' for name, count in tally.items())}"
@@ -56,7 +64,7 @@ def _told(known: Overview) -> str:
         _section("Latest", recent, len(recent)),
         _section("Code with memories", folders, _MOST_FOLDERS),
     )
-    return "\n\n".join(["\n".join([head, *tallies]), *filter(None, sections)])
+    return "\n\n".join(["\n".join([_head(known), *tallies]), *filter(None, sections)])
 
 
 def _section(title: str, rows: list[str], most: int) -> str:

@@ -1,11 +1,9 @@
-import sys
-
 import click
 
 from postil.cli import commits
 from postil.cli.editing import edit_in_editor
 from postil.cli.invocation import Invocation, invoked
-from postil.cli.output import line, on_terminal, paint, warn
+from postil.cli.output import line, paint, warn
 from postil.cli.recall_flags import from_here
 from postil.model.commits import Commit
 from postil.model.errors import Refused
@@ -34,7 +32,7 @@ def command(invocation: Invocation, path: str | None, limit: int) -> None:
     found = invocation.workspace.history.suggest(path and from_here(invocation, path), limit)
     for note in () if invocation.json else found.notes:
         warn(note)
-    if found.commits and not invocation.json and on_terminal() and sys.stdin.isatty():
+    if found.commits and invocation.can_ask:
         _go_through(invocation, found.commits)
         return
     keep = (

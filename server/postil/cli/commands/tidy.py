@@ -1,5 +1,3 @@
-import sys
-
 import click
 
 from postil.cli import output, rendering
@@ -46,7 +44,7 @@ def command(
         return
     if invocation.json:
         output.print_json({"groups": [each.to_json() for each in tidy.groups(limit, skipped=skipped)]})
-    elif only_list or not (output.on_terminal() and sys.stdin.isatty()):
+    elif only_list or not invocation.can_ask:
         click.echo(_listed(*tidy.page(0, limit or _LISTED, skipped=skipped)))
     elif groups := tidy.groups(limit, skipped=skipped):
         _go_through(invocation, groups)

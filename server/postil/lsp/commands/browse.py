@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from postil.lsp import rows
-from postil.lsp.commands.pages import folder_of
 from postil.lsp.commands.registry import Call, command
-from postil.lsp.rows import Row
+from postil.lsp.rows import Row, folder_of
 from postil.model.entry import Node
 from postil.model.escape import one_line
 from postil.model.memory import Kind

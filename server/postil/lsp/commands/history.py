@@ -5,6 +5,7 @@ from lsprotocol import types
 from postil.lsp import commits, rows, sanitize
 from postil.lsp.commands.pages import Block, opener, page
 from postil.lsp.commands.registry import Call, command, offer
+from postil.lsp.notifications import notifier
 from postil.lsp.rows import Row
 from postil.lsp.server import notice, server
 from postil.model.commits import Commit
@@ -32,15 +33,16 @@ def show(call: Call) -> Row:
     workspace = call.project
     commit = workspace.history.get(call.need("commit", str))
     if kept := workspace.history.kept(commit):
-        last = Block(f"Kept as a memory: {sanitize.text(rows.label(kept.memory))}", opener(kept, always=True))
+        title = sanitize.text(rows.label(kept.memory))
+        standing = [Block(f"Kept as a memory: {title}", opener(kept, always=True))]
     else:
         places = ", ".join(sanitize.code(each.at) for each in workspace.history.anchors(commit))
         where = f"As a memory it would stand at {places}." if places else "None of its lines still stand."
-        last = Block(
-            f"*This is a commit, and nobody vouches for it.* {where} {commits.kept_in(workspace)}",
-            _keeping(workspace, commit),
-        )
-    blocks = [Block(commits.heading(commit, 1)), last, Block(commits.message(commit))]
+        standing = [
+            Block(commits.kept_in(workspace), _keeping(workspace, commit)),
+            Block(f"*This is a commit, and nobody vouches for it.* {where}"),
+        ]
+    blocks = [Block(commits.heading(commit, 1)), *standing, Block(commits.message(commit))]
     return page(f"Commit {commit.short}", workspace, blocks)
 
 
@@ -58,7 +60,7 @@ def suggest(call: Call) -> Row:
     for commit in found.commits:
         skip = offer("Skip", "postil.skip", commits.target(workspace, commit))
         blocks += [
-            Block(commits.heading(commit, 2), [*_keeping(workspace, commit), skip]),
+            Block(commits.heading(commit, 2), [*_keeping(workspace, commit), skip], commits.place(workspace)),
             Block(commits.message(commit)),
         ]
     return page("Suggestions", workspace, blocks) | found.to_json()
@@ -73,9 +75,9 @@ def keep(call: Call) -> Row:
         call.need("commit", str), call.get("text", str) or "", scope=call.get("scope", str), **fields
     )
     where = (
-        f" at {hit.memory.anchors[0].at}" if hit.memory.anchors else ", with no anchor: its lines are gone"
+        f", at {hit.memory.anchors[0].at}" if hit.memory.anchors else ", with no anchor: its lines are gone"
     )
-    return rows.reported(hit, f"Kept {{}}{where}.")
+    return rows.reported(hit, f"Kept {{}} in {rows.place_of(hit)}{where}.")
 
 
 @command("postil.keep.edit")
@@ -88,5 +90,5 @@ def keep_and_edit(call: Call) -> Row:
 @command("postil.skip")
 def skip(call: Call) -> Row:
     commit = call.project.history.skip(call.need("commit", str))
-    server.folders.on_change()
+    notifier.announce()
     return {"commit": commit.hash, "message": notice(f"Commit {commit.short} will not be suggested again.")}

@@ -21,7 +21,7 @@ _CHECKPOINTS = 5
 
 
 def _marks(call: Call) -> Sequence[Mark]:
-    """The first of each memory about the open file."""
+    """Return the first mark of each memory that is anchored in the open file."""
     marks = server.folders.marks(call.file, call.unsaved) if call.file else []
     return list({mark.hit.memory.uid: mark for mark in reversed(marks)}.values())[::-1]
 
@@ -101,10 +101,9 @@ def status(call: Call) -> Row:
     reply = workspace.recall("*", limit=0, budget=0, record=False)
     drifted = in_doubt(workspaces)
     opened = server.folders.holding(call.file).drafts.saved_in(call.file) if call.file else []
-    return {
+    return rows.folder_of(workspace) | {
         "version": __version__,
         "name": workspace.name,
-        "folder": workspace.root and server.uri(workspace.root),
         "memories": reply.total_matches,
         "suggests": commits.leads_to_history(workspace),
         "here": len(_marks(call)),

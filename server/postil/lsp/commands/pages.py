@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from postil.lsp import rows
 from postil.lsp.commands.registry import offer
-from postil.lsp.rows import Row
+from postil.lsp.rows import Row, folder_of
 from postil.lsp.server import server
 from postil.model.results import Hit
 from postil.workspace import Workspace
@@ -18,6 +18,8 @@ class Block(NamedTuple):
 
     markdown: str
     actions: Sequence[types.Command | None] = ()
+    place: str | None = None
+    """Where its commands save, for a page so long that the text which says so may be out of sight."""
 
 
 def as_json(commands: Iterable[types.Command | None]) -> list[Row]:
@@ -26,11 +28,6 @@ def as_json(commands: Iterable[types.Command | None]) -> list[Row]:
         for each in commands
         if each
     ]
-
-
-def folder_of(workspace: Workspace) -> Row:
-    """What commands take to mean this workspace."""
-    return {"folder": workspace.root and server.uri(workspace.root)}
 
 
 def opener(hit: Hit, *, always: bool = False) -> list[types.Command | None]:
@@ -47,5 +44,8 @@ def page(title: str, workspace: Workspace, blocks: Iterable[Block]) -> Row:
     return folder_of(workspace) | {
         "title": title,
         "markdown": "\n\n".join(each.markdown for each in shown),
-        "blocks": [{"markdown": each.markdown, "actions": as_json(each.actions)} for each in shown],
+        "blocks": [
+            {"markdown": each.markdown, "actions": as_json(each.actions), "place": each.place}
+            for each in shown
+        ],
     }

@@ -1,9 +1,9 @@
 """Making, switching and finishing plans."""
 
 from postil.lsp import rows
-from postil.lsp.commands.pages import as_json, folder_of
+from postil.lsp.commands.pages import as_json
 from postil.lsp.commands.registry import Call, command, offer
-from postil.lsp.rows import Row
+from postil.lsp.rows import Row, folder_of
 from postil.lsp.server import server
 from postil.model.memory import Kind
 from postil.model.results import Hit
@@ -23,7 +23,7 @@ def plans(call: Call) -> Row:
 
     def choice(verb: str, name: str, plan: Hit) -> list[Row]:
         title = f"{verb} “{rows.label(plan.memory, 60)}”"
-        where = {"description": rows.place(workspace.name, plan.memory.scope)}
+        where = {"description": rows.place_of(plan)}
         return [each | where for each in as_json([offer(title, name, rows.target(plan) | saves)])]
 
     new = offer("Make a new plan…", "postil.client.plan", folder_of(workspace) | saves | {"new": True})
@@ -43,7 +43,7 @@ def save(call: Call) -> Row:
     hit = call.project.save_plan(
         call.get("text", str) or "", scope=call.get("scope", str), title=call.get("title", str)
     )
-    return rows.reported(hit, f"{{}} is the active plan, in {rows.place(hit.workspace, hit.memory.scope)}.")
+    return rows.reported(hit, f"{{}} is the active plan, in {rows.place_of(hit)}.")
 
 
 @command("postil.plan.activate")

@@ -7,10 +7,9 @@ from typing import Any
 from lsprotocol import types
 
 from postil.lsp import commits, rows
-from postil.lsp.commands.pages import folder_of
 from postil.lsp.commands.registry import Call, command
 from postil.lsp.filter_offers import offers_for
-from postil.lsp.rows import Row
+from postil.lsp.rows import Row, folder_of
 from postil.lsp.server import notice, server
 from postil.model.errors import BadCall, PostilError
 from postil.model.query import Query
@@ -20,13 +19,13 @@ from postil.workspace import Workspace
 _CHOICES = 6
 
 
-def _own(call: Call) -> Workspace:
+def _workspace(call: Call) -> Workspace:
     return call.owner if call.get("here", bool) else call.project
 
 
 def _recalled(call: Call, **defaults: Any) -> tuple[Recall, bool]:
-    """The answer, and whether it comes from several folders."""
-    own, *others = server.folders.beside(_own(call))
+    """Return the answer, and whether it comes from several folders."""
+    own, *others = server.folders.beside(_workspace(call))
     options = defaults | {
         key: value
         for key, value in call.options.items()
@@ -90,7 +89,7 @@ def recall(call: Call) -> Row:
             row |= rows.additions(hit, several)
             if reply.explained is not None and not hit.explains:
                 row["badges"].insert(0, "only shares words")
-        own = _own(call)
+        own = _workspace(call)
         for row, added in zip(
             data.get("history", ()), commits.additions(own, reply.history or ()), strict=True
         ):

@@ -81,8 +81,9 @@ class Call:
     def project(self) -> Workspace:
         """The project being worked on: the one named or open, else the one last on show, else the first."""
         near = file_of(self.get("near", str) or "")
-        given = (each for each in server.folders.given() if str(each.root) == near)
-        return self._named_project or next(given, None) or server.folders.holding(None)
+        return (
+            self._named_project or (near and server.folders.project_of(near)) or server.folders.holding(None)
+        )
 
     @property
     def owner(self) -> Workspace:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from postil.lsp import cards, rows, sanitize
-from postil.lsp.commands.pages import Block, folder_of, opener, page
+from postil.lsp.commands.pages import Block, opener, page
 from postil.lsp.commands.registry import Call, command, offer
-from postil.lsp.rows import Row
+from postil.lsp.rows import Row, folder_of
 from postil.lsp.server import notice, server
 from postil.model import values
 from postil.model.errors import BadCall

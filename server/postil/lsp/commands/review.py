@@ -11,34 +11,23 @@ from postil.lsp.commands.write import RETIRED_IN_DRAFT
 from postil.lsp.documents import file_of
 from postil.lsp.rows import Row
 from postil.lsp.server import notice, server
-from postil.model.anchor import Drift
 from postil.model.badges import DRIFT
 from postil.model.errors import Refused
 from postil.model.memory import Status
-from postil.model.results import Hit
+from postil.model.results import Hit, worst_first
 from postil.workspace import Workspace, saved_text
 
 
 def _unsaved() -> dict[str, str]:
-    """Confirming pins the editor's text, so that is what a review must show and count."""
+    """Return the text of each file with unsaved edits. Confirming pins that, so a review shows and counts it."""
     return {file: text for file, text in server.documents.texts().items() if text != saved_text(file)}
 
 
 def in_doubt(workspaces: Sequence[Workspace], *, afresh: bool = False) -> list[Hit]:
-    """Return the memories whose code has changed or gone as the editor shows it, the worst first.
-
-    Saved code is as the watcher last judged it, which is quick, unless it is judged `afresh`.
-    """
-    unsaved, found = _unsaved(), dict[tuple[str, str], Hit]()
-    for workspace in workspaces:
-        saved = workspace.review.doubtful() if afresh else workspace.drafts.drifted()
-        marks = [mark for file, text in unsaved.items() for mark in workspace.margin.marks(file, text)]
-        marks.sort(key=lambda mark: mark.finding.drift.doubtful)  # The last word on a memory stands.
-        hits = {(hit.memory.file, hit.memory.id): hit for hit in (*saved, *(mark.hit for mark in marks))}
-        found |= {key: hit for key, hit in hits.items() if hit.drift.doubtful}
-    return sorted(
-        found.values(), key=lambda hit: (hit.drift is not Drift.MISSING, -hit.memory.impact, hit.memory.path)
-    )
+    """Return the memories to review in all these folders. One that several of them hold comes once."""
+    unsaved = _unsaved()
+    hits = (hit for each in workspaces for hit in each.review.in_doubt(unsaved, afresh=afresh))
+    return worst_first({(hit.memory.file, hit.memory.id): hit for hit in hits}.values())
 
 
 def _whole(workspace: Workspace, hit: Hit, several: bool = False) -> Row:
@@ -48,7 +37,7 @@ def _whole(workspace: Workspace, hit: Hit, several: bool = False) -> Row:
         for each in hit.findings
     ] or row.get("anchors", [])
     diff = "\n".join(each.diff.rstrip("\n") for each in hit.findings if each.diff)
-    return row | {"markdown": cards.page(hit), "diff": diff, "seen": workspace.review.seen(hit)}
+    return row | cards.in_full(hit) | {"diff": diff, "seen": workspace.review.seen(hit)}
 
 
 @command("postil.show")
@@ -73,7 +62,7 @@ def doubtful(call: Call) -> Row:
 
 def _ask_with_diff(workspace: Workspace, hit: Hit) -> None:
     """Stand in for a review page: put the diff in a question, and confirm just that if the answer is yes."""
-    lines = [f"Does “{rows.label(hit.memory)}” still hold?"]
+    lines = [f"Does “{rows.label(hit.memory)}” still hold? It is in {rows.place_of(hit)}."]
     for found in (each for each in hit.findings if each.drift.doubtful):
         lines.append(f"{found.anchor.at}: {DRIFT[found.drift]}. {found.note or ''}".rstrip())
         lines += (found.diff or found.code or "").splitlines()

@@ -9,6 +9,7 @@ from postil.lsp.rows import Row
 from postil.lsp.server import notice, server
 from postil.model.errors import Refused
 from postil.model.escape import one_line
+from postil.model.memory import Kind
 from postil.model.run import BlockState, Launch, Run, Step, place_of
 
 _DOINGS = {
@@ -21,7 +22,7 @@ _DOINGS = {
 def _reply(call: Call, run: Run, message: str | None = None, last: Step | None = None) -> Row:
     """`line` is where the cursor belongs now, after the `last` step that was marked."""
     if message is not None:
-        notifier.changed()
+        notifier.announce()
     if run.checkpoint:
         finished = f"Finished “{rows.label(run.playbook, 80)}”, and left a checkpoint."
         message = " ".join(filter(None, (finished, run.passed_over, *run.doubts[:1])))
@@ -34,15 +35,14 @@ def _reply(call: Call, run: Run, message: str | None = None, last: Step | None =
         | {"blocks": [each | {"line": each["line"] - 1, "end": each["end"] - 1} for each in row["blocks"]]}
         for step, row in zip(run.steps, whole["steps"], strict=True)
     ]
-    root = call.workspace.root
-    where = {"ref": call.reference, "folder": root and server.uri(root), "uri": server.uri(run.playbook.file)}
+    where = {"ref": call.reference, "uri": server.uri(run.playbook.file)} | rows.folder_of(call.workspace)
     said = {"title": rows.label(run.playbook), "message": notice(message or "") or None}
     places = {"line": _next_line(run, last), "here": _at_cursor(call, run)}
     return whole | where | said | places | {"steps": steps, "warning": run.warnings and notice(run.warnings)}
 
 
 def _next_line(run: Run, last: Step | None) -> int | None:
-    """A rollback that has begun goes on, before the step that failed is taken again."""
+    """Return the line of what is next. A rollback that has begun goes on, before the failed step is taken again."""
     rest = (
         (each for each in run.steps[last.number - 1 :] if each.group == last.group)
         if last and last.group
@@ -76,7 +76,10 @@ def start(call: Call) -> Row:
         resume=bool(call.get("resume", bool)),
         first=call.get("from", int),
     )
-    return _reply(call, run, f"Started “{rows.label(run.playbook, 80)}”. {run.warnings or ''}".strip())
+    place = rows.place(call.workspace.name, call.workspace.starters.scope_for(Kind.CHECKPOINT))
+    ending = f"Finishing saves a checkpoint to {place}."
+    said = f"Started “{rows.label(run.playbook, 80)}”. {ending} {run.warnings or ''}"
+    return _reply(call, run, said.strip()) | {"ending": notice(ending)}
 
 
 @command("postil.run.mark")
@@ -104,7 +107,8 @@ def abandon(call: Call) -> Row:
 def log(call: Call) -> Row:
     logged = call.workspace.runs.log(call.reference)
     text, title = logged.markdown(), f"Runs of {rows.label(logged.playbook, 80)}"
-    return logged.to_json() | page(title, call.workspace, [Block(text)]) | {"text": text}
+    blocks = map(Block, text.split("\n\n", 1))  # The heading stands alone, so that Copy stays beside it.
+    return logged.to_json() | page(title, call.workspace, blocks) | {"text": text}
 
 
 @command("postil.run.prepare")
@@ -114,7 +118,7 @@ def prepare(call: Call) -> Row:
     launch = call.workspace.runs.prepare(
         call.reference, call.need("step", int), call.get("block", int), values
     )
-    notifier.changed()
+    notifier.announce()
     return _launch(launch) | {"playbook": rows.label(call.workspace.runs.get(call.reference).playbook)}
 
 

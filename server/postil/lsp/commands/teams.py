@@ -9,9 +9,9 @@ from postil.lsp.commands.registry import Call, command, offer
 from postil.lsp.rows import Row
 from postil.lsp.server import notice, server
 from postil.model.errors import Conflict, Unseen
-from postil.model.memory import Memory, TeamChange
+from postil.model.memory import Memory, Scope, TeamChange
 from postil.model.results import Hit
-from postil.model.teams import Outcome, TeamStatus
+from postil.model.teams import Outcome, Promotion, TeamStatus
 from postil.workspace import Workspace
 
 _PROPOSE = "postil.client.propose"
@@ -22,12 +22,12 @@ def lenses(workspace: Workspace, hit: Hit) -> Iterator[types.Command | None]:
     target, change = rows.target(hit), hit.team_change
     if hit.memory.draft or hit.twin:
         own = "Your draft" if hit.memory.draft else "Your copy of the team's"
-        own += (
-            f" (the team has {change} its own)" if change in (TeamChange.RETIRED, TeamChange.DELETED) else ""
-        )
+        if change in (TeamChange.RETIRED, TeamChange.DELETED):
+            own += f" (the team has {change} its own)"
         is_proposed = workspace.teams.versions.is_proposed(hit.memory)
+        doing = "proposed: Push" if is_proposed else "unreviewed: Propose"
         yield offer(
-            f"✎ {own}, {'proposed: Push' if is_proposed else 'unreviewed: Propose'}", _PROPOSE, target
+            f"✎ {own}, {doing} to {rows.place(None, Scope.TEAM, rows.team_of(hit))}", _PROPOSE, target
         )
         yield offer("Discard", "postil.team.discard", target)
     if change in (TeamChange.CHANGED, TeamChange.DIFFERENT):
@@ -39,8 +39,10 @@ def lenses(workspace: Workspace, hit: Hit) -> Iterator[types.Command | None]:
 def offer_to_propose(workspace: Workspace, playbook: Memory) -> None:
     """A run has ended. If it ran on a draft, this is when its author knows that the fix works."""
     if playbook.draft and not workspace.teams.versions.is_proposed(playbook):
-        message = notice(f"“{rows.label(playbook, 60)}” ran on your draft. Propose it to the team?")
-        target = {"ref": playbook.file, "folder": workspace.root and server.uri(workspace.root)}
+        team = workspace.teams.versions.team_of(playbook)
+        place = rows.place(None, Scope.TEAM, team and team.name)
+        message = notice(f"“{rows.label(playbook, 60)}” ran on your draft. Propose it to {place}?")
+        target = {"ref": playbook.file} | rows.folder_of(workspace)
         if _PROPOSE in server.settings.client_commands:
             server.protocol.notify("postil/offerProposal", target | {"message": message})
         else:
@@ -71,6 +73,10 @@ def propose(call: Call) -> Row:
         promotion = call.workspace.teams.promote(call.reference, "team", call.get("team", str), force=force)
     except (Conflict, Unseen) as obstacle:
         return {"obstacle": obstacle.code, "message": notice(str(obstacle))}
+    return promoted(promotion)
+
+
+def promoted(promotion: Promotion) -> Row:
     lines = (promotion.message, *promotion.commands, promotion.url, *promotion.warnings)
     return {"promotion": promotion.to_json(), "message": notice("\n".join(filter(None, lines)))}
 

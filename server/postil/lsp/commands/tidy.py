@@ -14,8 +14,7 @@ def groups(call: Call) -> Row:
     """`start` passes over the groups that were left for later."""
     workspace, start = call.workspace, max(0, call.get("start", int) or 0)
     found, total = workspace.tidy.page(start, max(1, call.get("limit", int) or 20))
-    folder = workspace.root and server.uri(workspace.root)
-    return {"groups": [_group(each) for each in found], "total": total, "folder": folder}
+    return {"groups": [_group(each) for each in found], "total": total} | rows.folder_of(workspace)
 
 
 def _group(group: Group) -> Row:
@@ -32,7 +31,7 @@ def _group(group: Group) -> Row:
     return {
         "reason": group.reason.value,
         "why": one_line(group.why),
-        "memories": [rows.row(hit) | {"markdown": cards.page(hit)} for hit in group.hits],
+        "memories": [rows.row(hit) | cards.in_full(hit) for hit in group.hits],
         "choices": [*map(choice, group.choices)],
     }
 

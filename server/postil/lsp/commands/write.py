@@ -2,15 +2,17 @@
 
 from postil.lsp import rows
 from postil.lsp.commands.registry import Call, command
+from postil.lsp.commands.teams import promoted
 from postil.lsp.rows import Row
-from postil.lsp.server import notice, server
+from postil.lsp.server import server
 from postil.model.anchor import Anchor
 from postil.model.escape import one_line
 
 RETIRED_IN_DRAFT = "Retired {} in your draft. The team keeps it until you propose that."
 
 
-def _place(call: Call) -> Anchor | None:
+def _anchor(call: Call) -> Anchor | None:
+    """Return the anchor for the call's file, cursor or selection."""
     if call.file and call.get("whole_file", bool):
         return call.owner.drafts.anchor_at(call.file, None, False, None)
     if not call.file or not (selection := call.selection):
@@ -23,14 +25,14 @@ def _place(call: Call) -> Anchor | None:
 
 @command("postil.anchor")
 def anchor(call: Call) -> Row:
-    if (found := _place(call)) and found.is_statement:
+    if (found := _anchor(call)) and found.is_statement:
         return {"at": found.at, "quote": one_line(found.quote or ""), "symbol": one_line(found.symbol or "")}
     return {"at": found.at if found else None}
 
 
 @command("postil.remember")
 def remember(call: Call) -> Row:
-    fields, text, at = _fields(call), call.get("text", str) or "", _place(call)
+    fields, text, at = _fields(call), call.get("text", str) or "", _anchor(call)
     is_draft = "text" not in call.options and "title" not in fields
     if is_draft:
         fields["title"] = f"About {at.symbol or at.at}" if at else "A new memory"
@@ -43,9 +45,7 @@ def remember(call: Call) -> Row:
         server.show(hit.memory.file)
     where = f" at {hit.memory.anchors[0].label}" if hit.memory.anchors else ""
     alike = f" It says nearly the same as {hit.duplicates[0]}." if hit.duplicates else ""
-    return rows.reported(
-        hit, f"Remembered {{}}{where}, in {rows.place(hit.workspace, hit.memory.scope)}.{alike}"
-    )
+    return rows.reported(hit, f"Remembered {{}}{where}, in {rows.place_of(hit)}.{alike}")
 
 
 @command("postil.template")
@@ -55,7 +55,7 @@ def template(call: Call) -> Row:
     if call.get("ref", str):
         found = call.workspace.starters.successor(call.reference, title)
     else:
-        at = _place(call)
+        at = _anchor(call)
         fields = ({"anchors": [at]} if at else {}) | _fields(call)
         found = call.owner.starters.new(fields, call.get("scope", str), call.unsaved if at else None)
     return {"uri": server.uri(found.file), "text": found.text}
@@ -68,7 +68,7 @@ def _fields(call: Call) -> Row:
 @command("postil.checkpoint")
 def checkpoint(call: Call) -> Row:
     hit = call.project.checkpoint(call.need("text", str), scope=call.get("scope", str), fields=_fields(call))
-    return rows.reported(hit, f"Saved the checkpoint {{}} in {rows.place(hit.workspace, hit.memory.scope)}.")
+    return rows.reported(hit, f"Saved the checkpoint {{}} in {rows.place_of(hit)}.")
 
 
 @command("postil.forget")
@@ -100,8 +100,4 @@ def promote(call: Call) -> Row:
     workspace = call.workspace
     promotion = workspace.teams.promote(call.reference, call.need("to", str), call.get("team", str))
     hit = workspace.show(call.reference if promotion.team else promotion.path, record=False)
-    lines = (promotion.message, *promotion.commands, promotion.url, *promotion.warnings)
-    return rows.row(hit) | {
-        "promotion": promotion.to_json(),
-        "message": notice("\n".join(filter(None, lines))),
-    }
+    return rows.row(hit) | promoted(promotion)

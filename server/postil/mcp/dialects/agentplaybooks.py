@@ -3,7 +3,7 @@
 from datetime import UTC
 from typing import Annotated, Any, Literal
 
-from postil.mcp.dialects.terms import at_least, known_as
+from postil.mcp.dialects.translation import at_least, known_as
 from postil.mcp.session import Session, origin
 from postil.mcp.tool import Effect, Json, ToolSet, Words
 from postil.model import values

@@ -8,7 +8,7 @@ from datetime import UTC
 from typing import Annotated, Any, TypedDict, Unpack
 
 from postil.mcp.dialects import engram_rows as rows
-from postil.mcp.dialects.terms import at_least, headed, remarks
+from postil.mcp.dialects.translation import KNOWLEDGE, at_least, headed, remarks
 from postil.mcp.reply import as_text
 from postil.mcp.session import Session, origin
 from postil.mcp.tool import Effect, Json, ToolSet
@@ -25,7 +25,6 @@ from postil.workspace import Workspace
 
 tools = ToolSet("Call `get_recall` at the start of a task, and `save_agent_context` when you stop.")
 
-_KNOWLEDGE = (Kind.LESSON, Kind.DECISION, Kind.INCIDENT, Kind.WORKAROUND, Kind.CONVENTION, Kind.FACT)
 _MOST_ITEMS, _MOST_POINTERS = 20, 2
 _LEVELS = {
     Trust.UNRESTRICTED: "unrestricted",
@@ -212,7 +211,7 @@ def _steps(given: Any) -> str:
 def _knowledge(workspace: Workspace, query: str, limit: int, superseded: bool = False) -> Recall:
     """The identity is a fact too, but has a place of its own in a reply."""
     asked = Query(
-        query, kinds=_KNOWLEDGE, limit=_clamped(limit) + 1, budget=0, superseded=superseded, zone=UTC
+        query, kinds=KNOWLEDGE, limit=_clamped(limit) + 1, budget=0, superseded=superseded, zone=UTC
     )
     found = workspace.relevant(asked)
     hits = [hit for hit in found.memories if hit.memory.ref != "user:identity"]

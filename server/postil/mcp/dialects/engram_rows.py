@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from postil.mcp.dialects.terms import standing, summary_of
+from postil.mcp.dialects.translation import standing, summary_of
 from postil.mcp.tool import Json
 from postil.model import values
 from postil.model.checkpoints import tool_of

@@ -3,7 +3,7 @@
 from datetime import UTC
 from typing import Annotated, Literal
 
-from postil.mcp.dialects.terms import at_least, detail_of, headed, known_as, remarks, rewritten
+from postil.mcp.dialects.translation import at_least, detail_of, headed, known_as, remarks, rewritten
 from postil.mcp.reply import Written, as_text, provenance
 from postil.mcp.session import Session, origin
 from postil.mcp.tool import Effect, Json, ToolSet, Words

@@ -5,7 +5,8 @@ from datetime import UTC
 from functools import cache
 from typing import Annotated, Any, Literal, TypedDict, Unpack
 
-from postil.mcp.dialects.terms import (
+from postil.mcp.dialects.translation import (
+    KNOWLEDGE,
     at_least,
     detail_of,
     headed,
@@ -30,7 +31,6 @@ tools = ToolSet("Call `trw_session_start` first, `trw_recall` before a task, and
 Type = Literal["pattern", "incident", "convention", "hypothesis", "workaround"]
 Status = Literal["active", "resolved", "obsolete"]
 Reach = Literal["auto", "project", "user"]
-_LEARNINGS = (Kind.LESSON, Kind.DECISION, Kind.INCIDENT, Kind.WORKAROUND, Kind.CONVENTION, Kind.FACT)
 _FIELDS = {"tags": "tags", "evidence": "evidence", "impact": "impact", "expires": "valid_until"}
 _FIELDS |= {"domain": "domain", "phase_affinity": "phase", "team_origin": "team", "status": "status"}
 _THEIRS = {ours: theirs for theirs, ours in _FIELDS.items()} | {"title": "summary"}
@@ -79,7 +79,7 @@ def trw_recall(
     options |= {"topic": None if ignored else topic, "superseded": include_superseded}
     options |= {"scope": None if personal else (Scope.PROJECT, Scope.TEAM)}
     most = token_budget // _SMALLEST_ROW + 1
-    found = _recalled(workspace, text, kind=_LEARNINGS, limit=min(max_results or most, most), **options)
+    found = _recalled(workspace, text, kind=KNOWLEDGE, limit=min(max_results or most, most), **options)
 
     @cache
     def row(hit: Hit) -> Json:
@@ -129,7 +129,7 @@ def trw_recall(
 def trw_session_start(session: Session, query: str = "") -> Json:
     """Load the learnings that bear on a task, or the most useful. Call it first."""
     workspace = session.workspace()
-    found = _recalled(workspace, query.strip() or "*", kind=_LEARNINGS, status="active", limit=25, budget=0)
+    found = _recalled(workspace, query.strip() or "*", kind=KNOWLEDGE, status="active", limit=25, budget=0)
     workspace.record_access(hit.memory for hit in found.memories)
     session.revisions.note(found.memories)
     errors = [f"{each.path}:{each.line}: {each.message}" for each in found.problems[:3]]

@@ -17,11 +17,11 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from postil.mcp.http.paths import Discretion
+from postil.mcp.http.paths import HiddenFolders
 from postil.mcp.http.people import People
+from postil.mcp.http.request_session import RequestSession, signed_in
 from postil.mcp.http.settings import Settings, canonical, is_loopback
 from postil.mcp.http.tokens import Verifier
-from postil.mcp.http.visit import Visit, signed_in
 from postil.mcp.server import build_server
 from postil.model.errors import Refused
 from postil.workspace import Home
@@ -97,8 +97,8 @@ def _application(tool_sets: Sequence[str], people: People, url: str, address: st
     bare = url.rstrip("/")  # With no path, clients write it both ways.
     audiences = [url] if public.path.strip("/") else [bare, f"{bare}/"]
     audiences = [settings.audience] if settings.audience else audiences
-    server = build_server(tool_sets, partial(Visit, people), signed_in, _CALLS_AT_ONCE)
-    server.middleware.append(Discretion(people))
+    server = build_server(tool_sets, partial(RequestSession, people), signed_in, _CALLS_AT_ONCE)
+    server.middleware.append(HiddenFolders(people))
     # With no sessions, each request stands on its own token.
     app = server.streamable_http_app(
         streamable_http_path=public.path or "/",

@@ -20,7 +20,7 @@ from postil.setup.hosting import private_id
 Rewrite = Callable[[str], str]
 
 
-class Discretion:
+class HiddenFolders:
     """Middleware. Folders that a memory may well mention, such as a project's, are cut from errors alone."""
 
     def __init__(self, people: People) -> None:
@@ -44,16 +44,16 @@ class Discretion:
         projects = {
             key: root for group in people.settings.teams.values() for key, root in group.projects.items()
         }
-        labels = dict.fromkeys((*home, *people.host.common_home), "")
+        labels = dict.fromkeys((*home, *people.files.common_home), "")
         labels[home.data / "user"] = "user:"
         labels |= {home.data / "projects" / private_id(key): "private:" for key in projects}
-        for team in people.host.teams.values():
+        for team in people.files.teams.values():
             if copy := team.copy():
                 labels[team.folder(copy).folder] = "team:"
         relabel = _relabelling(tuple(labels.items()))
         if not failed:
             return relabel
-        folders = sorted(map(str, (*people.host.home, *projects.values())), key=len, reverse=True)
+        folders = sorted(map(str, (*people.files.home, *projects.values())), key=len, reverse=True)
         named = rf"(?<![\w.])(?:{'|'.join(map(re.escape, folders))})(?![\w-])([/\\]?)"
         return lambda text: re.sub(named, lambda found: "" if found[1] else "the workspace", relabel(text))
 

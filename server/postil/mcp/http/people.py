@@ -3,32 +3,32 @@
 import logging
 import threading
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from pathlib import Path
-from typing import TypeVar
 
+from postil.mcp.http.agent_revisions import AgentRevisions
 from postil.mcp.http.projects import Projects
-from postil.mcp.http.readings import Readings
 from postil.mcp.http.settings import Group, Settings, read_settings
 from postil.model.caller import Trust
 from postil.model.errors import Denied, Refused
-from postil.setup.hosting import Host, Notebook, private_id
+from postil.setup.hosting import RevisionsFile, ServerFiles, private_id
 from postil.workspace import Home, Workspace
 
 _log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 _MOST_CLIENTS = 2000
-_UNWELL = "The server's config has a fault, so it serves nobody. Its operator's log has the cause."
+_FAULTY_CONFIG = "The server's config has a fault, so it serves nobody. Its operator's log has the cause."
 
 
 class People:
+    """The server's members, with the workspaces that are open for each. It follows changes of the config."""
+
     def __init__(self, home: Home, file: Path, issuer: str | None) -> None:
-        self.host, self._issuer = Host(home, file), issuer
+        self.files, self._issuer = ServerFiles(home, file), issuer
         self._lock = threading.RLock()
         self._open: OrderedDict[Hashable, Workspace] = OrderedDict()
-        self._readings: OrderedDict[Hashable, Readings] = OrderedDict()
-        self._projects = Projects(self.host)
+        self._revisions: OrderedDict[Hashable, AgentRevisions] = OrderedDict()
+        self._projects = Projects(self.files)
         self._arriving = defaultdict[str, threading.Lock](threading.Lock)
         """Held while a member's home is set up, which others need not wait for."""
         self._stamps: object = None
@@ -42,7 +42,7 @@ class People:
                 self._reload()
             except Refused as error:
                 _log.error("%s", error)
-                raise Refused(_UNWELL) from None
+                raise Refused(_FAULTY_CONFIG) from None
             if groups := self.settings.groups_of(subject):
                 return groups
         raise Denied(
@@ -50,24 +50,25 @@ class People:
             "Ask the server's operator to add that to `members`."
         )
 
-    def readings(self, subject: str, client: str) -> Readings:
+    def revisions(self, subject: str, client: str) -> AgentRevisions:
+        key = subject, client
         with self._lock:
-            readings = _recent(
-                self._readings, (subject, client), lambda: Readings(Notebook(self.home_of(subject), client))
-            )
-            if len(self._readings) > _MOST_CLIENTS:
-                self._readings.popitem(last=False)
-        return readings
+            if key not in self._revisions:
+                self._revisions[key] = AgentRevisions(RevisionsFile(self.home_of(subject), client))
+            self._revisions.move_to_end(key)
+            if len(self._revisions) > _MOST_CLIENTS:
+                self._revisions.popitem(last=False)
+            return self._revisions[key]
 
     def home_of(self, subject: str) -> Home:
-        return self.host.home_of(self.settings.issuer, subject)
+        return self.files.home_of(self.settings.issuer, subject)
 
     def workspace(self, subject: str, project: str, root: Path) -> Workspace:
         if not root.is_dir():
             raise Refused(f"The project {project} is missing on the server. Tell its operator.")
         with self._lock:
-            caller = self.host.caller(subject, self.settings.callers.get(subject, Trust.TRUSTED), root)
-            common = self._projects.visit(project, root, caller.trust, self.settings.watched_workspaces)
+            caller = self.files.caller(subject, self.settings.callers.get(subject, Trust.TRUSTED), root)
+            common = self._projects.shared(project, root, caller.trust, self.settings.watched_workspaces)
             arriving = self._arriving[subject]
         key = caller, common
         with arriving:
@@ -93,13 +94,13 @@ class People:
 
     def _reload(self) -> None:
         """A member who is taken out of the config is out at their next request."""
-        stamps = self.host.stamps()
+        stamps = self.files.stamps()
         if stamps == self._stamps:
             return
-        settings = read_settings(self.host, self._issuer)
+        settings = read_settings(self.files, self._issuer)
         if self.settings.issuer not in ("", settings.issuer):
-            raise Refused(f"{self.host.file}: the issuer has changed. Restart the server.")
-        self.host.serve_teams({name.lower() for group in settings.teams.values() for name in group.memories})
+            raise Refused(f"{self.files.file}: the issuer has changed. Restart the server.")
+        self.files.serve_teams({name.lower() for group in settings.teams.values() for name in group.memories})
         self.settings, self._stamps = settings, stamps
         self._close_beyond(0)
         self._projects.keep_only(
@@ -111,11 +112,4 @@ class People:
         for group in self.settings.groups_of(subject).values():
             for name in group.memories:
                 projects.setdefault(name.lower(), []).extend(group.projects.values())
-        self.host.set_up_home(self.settings.issuer, subject, projects)
-
-
-def _recent(kept: OrderedDict[Hashable, T], key: Hashable, make: Callable[[], T]) -> T:
-    if key not in kept:
-        kept[key] = make()
-    kept.move_to_end(key)
-    return kept[key]
+        self.files.set_up_home(self.settings.issuer, subject, projects)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from postil.model.caller import Caller, Trust
-from postil.setup.hosting import Host, private_id
+from postil.setup.hosting import ServerFiles, private_id
 from postil.workspace import Workspace
 
 _IDLE_SECONDS = 600
@@ -21,11 +21,11 @@ class _Use(NamedTuple):
 class Projects:
     """A watch spares each call a look at every file, but costs threads. The caller holds a lock."""
 
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, files: ServerFiles) -> None:
+        self._files = files
         self._uses: dict[tuple[Path, Trust], _Use] = {}
 
-    def visit(self, project: str, root: Path, trust: Trust, most_watched: int) -> Workspace:
+    def shared(self, project: str, root: Path, trust: Trust, most_watched: int) -> Workspace:
         """Return the shared workspace. A second call starts its watch, unless there are enough already."""
         present = time.monotonic()
         for key, use in self._uses.items():
@@ -36,7 +36,7 @@ class Projects:
             workspace = last.workspace
             watched = last.watched or sum(each.watched for each in self._uses.values()) < most_watched
         else:
-            caller, home = Caller(trust, remote=True, agent=True), self._host.common_home
+            caller, home = Caller(trust, remote=True, agent=True), self._files.common_home
             workspace, watched = (
                 Workspace(root, home=home, caller=caller, project_id=private_id(project)),
                 False,

@@ -13,7 +13,7 @@ from postil.model import values
 from postil.model.caller import Trust, trust_levels
 from postil.model.errors import Refused
 from postil.model.teams import TEAM_NAME
-from postil.setup.hosting import Host
+from postil.setup.hosting import ServerFiles
 
 Readers = Mapping[str, Callable[[Any], Any]]
 
@@ -75,9 +75,9 @@ def canonical(url: str) -> str:
     return parts._replace(netloc=parts.netloc.lower().removesuffix(usual)).geturl()
 
 
-def read_settings(host: Host, issuer: str | None = None) -> Settings:
+def read_settings(files: ServerFiles, issuer: str | None = None) -> Settings:
     """`issuer` is the flag, which overrides the file. Raises Refused."""
-    file = host.file
+    file = files.file
 
     def team(value: Any) -> Group:
         readers: Readers = {
@@ -102,7 +102,7 @@ def read_settings(host: Host, issuer: str | None = None) -> Settings:
         "teams": lambda table: _each(table, team),
     }
     try:
-        table = tomllib.loads(host.config_text())
+        table = tomllib.loads(files.config_text())
         settings = Settings(**_table(table | ({"issuer": issuer} if issuer else {}), readers))
         _require_whole(settings)
     except OSError as error:
@@ -125,7 +125,7 @@ def _require_whole(settings: Settings) -> None:
                 raise ValueError(f"the project {key} is both {roots[key]} and {root}; rename one")
     if not roots:
         raise ValueError(
-            'there is no project; list one under [TEAM_NAME], as projects = { shop = "/srv/shop" }'
+            'there is no project; list one under [teams.NAME], as projects = { shop = "/srv/shop" }'
         )
     if len(set(roots.values())) < len(roots):
         raise ValueError("one folder is listed under two project ids; use the same id in each team")

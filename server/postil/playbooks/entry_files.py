@@ -1,4 +1,4 @@
-"""Which file holds a playbook's key."""
+"""Finding a playbook by any of its names, and the files that hold its entries."""
 
 import contextlib
 import os
@@ -20,7 +20,7 @@ from postil.store.shelf import Folder
 _UUID = r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 
 
-class Keys:
+class EntryFiles:
     def __init__(self, library: Library) -> None:
         self._library, self._scopes, self._caller = library, library.scopes, library.caller
 
@@ -57,7 +57,7 @@ class Keys:
         best = self._library.ask(lambda view: self._names(view, playbook))[0]
         return best if best == playbook.id else playbook.ref
 
-    def every(self, playbook: Memory) -> list[Entry]:
+    def all(self, playbook: Memory) -> list[Entry]:
         return _distinct(self._indexed(playbook))
 
     def _indexed(self, playbook: Memory, key: str | None = None) -> list[Memory]:

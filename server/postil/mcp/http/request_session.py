@@ -21,7 +21,7 @@ def signed_in() -> str | None:
     return token.subject if token else None
 
 
-class Visit:
+class RequestSession:
     """A `Session`. `?project=` in the URL holds it to one project."""
 
     def __init__(self, people: People, context: ServerRequestContext[Any, Any]) -> None:
@@ -30,9 +30,10 @@ class Visit:
             raise Denied("Sign in first.")
         self._people, self._subject, self._is_tool = people, token.subject, context.method == "tools/call"
         self._groups = people.groups_of(token.subject)
-        self._readings = people.readings(token.subject, token.client_id)
+        self._agents = people.revisions(token.subject, token.client_id)
         program = context.request.headers.get("user-agent") if context.request else None
-        self.revisions = self._readings.of(hashlib.sha256(ascii((token.token, program)).encode()).hexdigest())
+        agent = hashlib.sha256(ascii((token.token, program)).encode()).hexdigest()
+        self.revisions = self._agents.of(agent)
         pinned = context.request.query_params.get("project") if context.request else None
         self._roots = {
             key: root
@@ -55,7 +56,7 @@ class Visit:
         return self._people.workspace(self._subject, str(project_id), self._roots[str(project_id)])
 
     def end_call(self) -> None:
-        self._readings.save()
+        self._agents.save()
 
     def teams(self) -> Sequence[Team]:
         return [

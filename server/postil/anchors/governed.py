@@ -11,7 +11,7 @@ from postil.store.files import folders_of, relative
 from postil.store.scopes import FOLDER
 
 
-class Veiled(Checkout):
+class GovernedCheckout(Checkout):
     """A checkout without Postil's memory files, the `hidden` paths, and the folders that hold nothing else.
 
     So no hint, glob or search for moved code can tell whether they exist.

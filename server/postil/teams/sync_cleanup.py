@@ -8,27 +8,26 @@ from postil.library.library import Library
 from postil.library.references import is_twin
 from postil.library.view import View
 from postil.model.errors import Refused
-from postil.model.escape import command, one_line
+from postil.model.escape import command
 from postil.model.memory import Memory, Scope, Status
+from postil.model.teams import discard_command, merge_command, propose_command, quoted_title
 from postil.search.schema import Facet
 from postil.store import files, own_versions, writes
 from postil.store.git import Git
 from postil.store.scopes import Scopes
-from postil.store.trash import Trash
 from postil.teams.clone import Clone
-from postil.teams.drafts import discard_draft
 from postil.teams.merging import Merged
 from postil.teams.own_version import OwnVersion
 from postil.teams.revisions import nearest
 
 
-class Settling:
-    """Use it with the team's lock held."""
+class SyncCleanup:
+    """Call `record_twins` before a sync and `run` after it, with the team's lock held."""
 
     def __init__(self, library: Library, clone: Clone) -> None:
         self._library, self._clone, self._folder = library, clone, clone.folder()
 
-    def note_twins(self) -> None:
+    def record_twins(self) -> None:
         """Record the copies that were made by hand, before a sync changes or deletes the team's own."""
         scopes, known = self._library.scopes, own_versions.read(self._folder.store)
         for mine, name in self._library.ask(self._twins):
@@ -51,7 +50,7 @@ class Settling:
         }
         return [(m, theirs[m.id][1]) for m in others if m.id in theirs and is_twin(m, theirs[m.id][0])]
 
-    def settle(self, before: str | None) -> list[str]:
+    def run(self, before: str | None) -> list[str]:
         """Return a note on each version that has gone or needs a look. `before` is the commit that was served."""
         with files.writing(self._folder.clone):
             self._follow_renames(before)
@@ -59,12 +58,13 @@ class Settling:
         notes = list[str]()
         for version in self._versions(drafts, notes):
             try:
-                notes += self._settle(version)
+                notes += self._clean_up(version)
             except Refused as error:
-                notes.append(f"Your version of {_named(version.memory)} was left as it is. {error}")
+                notes.append(f"Your version of {quoted_title(version.memory)} was left as it is. {error}")
         return notes
 
     def _versions(self, drafts: list[str], notes: list[str]) -> Iterator[OwnVersion]:
+        """Yield your twins, then your drafts. Drop the records of those that are gone, adding to `notes`."""
         folder, own = self._folder, self._library.scopes
         for key, record in own_versions.read(folder.store).items():
             if folder.name_of(record.file):
@@ -100,41 +100,43 @@ class Settling:
             merged = version.close_merged_branch()
             version.note(None)
             if merged:
-                return [f"The team has merged your draft of {_named(version.memory)}."]
+                return [f"The team has merged your draft of {quoted_title(version.memory)}."]
         return []
 
-    def _settle(self, version: OwnVersion) -> list[str]:
-        memory, named = version.memory, _named(version.memory)
-        yours = f"your {'draft' if version.is_draft else 'copy'} of {named}"
-        is_new = not version.was_shared
+    def _clean_up(self, version: OwnVersion) -> list[str]:
+        """Discard a version that adds nothing to the team's text. Return a note, if it has gone or needs a look."""
+        memory, named, is_new = version.memory, quoted_title(version.memory), not version.was_shared
         merged = version.close_merged_branch()
         if self._has_nothing_new(version) and (merged or version.is_draft or version.record.base is not None):
             if memory.scope is Scope.PROJECT:
                 drop = command("postil", "forget", memory.ref)
-                return [f"The team has merged {named}. Drop the project's copy with `{drop}`."] * merged
+                return (
+                    [f"The team has merged {named}. Drop the project's copy with `{drop}`."] if merged else []
+                )
             self._discard(version, is_new)
             what = "merged" if merged or version.theirs is not None else "deleted"
-            return [
-                f"The team has {what} {named}, so your {'draft' if version.is_draft else 'copy'} is in the trash."
-            ]
+            return [f"The team has {what} {named}, so your {version.noun} is in the trash."]
         if merged:
             if version.is_draft and version.record.base == version.theirs:
                 with version.scopes.home.locked(self._folder.folder):
                     self._folder.put(version.name, writes.read(self._folder, version.name))
-            again = command("postil", "promote", memory.ref, to="team")
             return [
-                f"The team has merged {named}, but you have edited it since. Yours stays: `{again}` proposes the rest."
+                f"The team has merged {named}, but you have edited it since. "
+                f"Yours stays: `{propose_command(memory)}` proposes the rest."
             ]
-        if version.theirs is None:
-            drop = command("postil", "edit", memory.ref, discard=True)
-            return [f"The team has deleted {named}. Yours is kept; `{drop}` drops it."] * version.was_shared
+        if version.theirs is None and version.was_shared:
+            return [f"The team has deleted {named}. Yours is kept; `{discard_command(memory)}` drops it."]
         is_behind = (
             version.path in version.served.bases
             if version.is_draft
             else version.record.revision != version.their_revision
         )
-        bring_in = command("postil", "edit", memory.ref, merge=True)
-        return [f"The team has changed its own since {yours} began. `{bring_in}` brings that in."] * is_behind
+        if version.theirs is None or not is_behind:
+            return []
+        return [
+            f"The team has changed its own since your {version.noun} of {named} began. "
+            f"`{merge_command(memory)}` brings that in."
+        ]
 
     def _has_nothing_new(self, version: OwnVersion) -> bool:
         if version.branch:
@@ -142,15 +144,12 @@ class Settling:
         if version.theirs is None:
             is_retirement = version.is_draft and version.memory.status is Status.OBSOLETE
             return version.text == version.record.base or (is_retirement and version.was_shared)
-        return version.start().known and version.joined() == Merged(version.theirs)
+        return version.start.known and version.joined() == Merged(version.theirs)
 
     def _discard(self, version: OwnVersion, is_new: bool) -> None:
-        if version.is_draft:
-            discard_draft(version)
-            return
-        heir = version.their_data and self._folder.parse(version.name, version.their_data)
-        Trash(version.scopes).put(version.memory, revision=version.memory.revision, became=heir or None)
-        version.note(None)
+        theirs = None if version.is_draft else version.their_data
+        heir = self._folder.parse(version.name, theirs) if theirs else None
+        version.discard(became=heir)
         # Until now its name meant your copy, so that is where its use and its runs were noted.
         if heir and is_new and version.scopes is self._library.scopes:
             self._library.ledger.inherit(heir, version.memory)
@@ -166,13 +165,9 @@ class Settling:
                 continue
             with self._library.scopes.home.locked(folder.folder):
                 if (data := folder.draft(was)) and not folder.draft(name):
-                    record = own_versions.read(folder.store).get(folder.file(was))
-                    if record and record.base is not None:
-                        moved = own_versions.Record(name, folder.file(name), base=record.base)
+                    if record := own_versions.read(folder.store).get(folder.file(was)):
+                        moved = record._replace(name=name, file=folder.file(name))
                         own_versions.put(folder.store, moved.file, moved)
+                        own_versions.put(folder.store, folder.file(was), None)
                     folder.put(name, data, served.bases[old])
                     folder.put(was, None)
-
-
-def _named(memory: Memory) -> str:
-    return f"'{one_line(memory.title)[:200]}'"

@@ -1,4 +1,4 @@
-"""The turns of one person's calls at the worker threads."""
+"""The queue in which one person's calls wait for a worker thread."""
 
 import time
 from collections.abc import Callable
@@ -13,7 +13,7 @@ _QUIET_SECONDS = 0.03
 _LONGEST_BURST = 1.0
 
 
-class Lane:
+class CallQueue:
     """Runs `width` calls at once. The others wait in the event loop, where a cancelled one is dropped."""
 
     def __init__(self, width: int) -> None:

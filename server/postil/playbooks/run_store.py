@@ -7,8 +7,9 @@ from dataclasses import replace
 from postil.library.library import Library
 from postil.library.references import Name
 from postil.library.view import View
+from postil.markdown.blocks import MOST_CHARACTERS, MOST_LINES, is_too_long
 from postil.markdown.credentials import masked
-from postil.markdown.steps import MOST_CHARACTERS, MOST_LINES, Outline, is_too_long, outline
+from postil.markdown.steps import Outline, outline
 from postil.model.errors import Refused
 from postil.model.memory import Kind, Memory
 from postil.model.params import fault, is_secret
@@ -16,8 +17,9 @@ from postil.model.run import BlockState, Run, keys_of
 from postil.model.run_log import OpenRun, RunLog
 from postil.model.times import iso
 from postil.playbooks.record import Record, logged_runs
-from postil.playbooks.session import Prepared, RunningLocks, Session
-from postil.playbooks.states import applied
+from postil.playbooks.running_locks import RunningLocks
+from postil.playbooks.session import Prepared, Session
+from postil.playbooks.states import with_progress
 from postil.search.schema import Facet
 from postil.store.files import saved_text
 from postil.store.run_tables import RunTables, StoredRun
@@ -47,7 +49,7 @@ def unstarted(playbook: Memory, warning: str | None = None) -> Run:
     return Run(playbook, steps, (), {}, warning, obstacle=obstacle, doubts=said, unrun=unrun)
 
 
-class RunKeeper:
+class RunStore:
     def __init__(self, library: Library) -> None:
         self._library, self._tables = library, RunTables(library.ledger)
         self._sessions: dict[str, Session] = {}
@@ -64,10 +66,11 @@ class RunKeeper:
         stored = self._tables.read(run.playbook, run.token)
         if stored == StoredRun() and self._follow_rename(run):
             stored = self._tables.read(run.playbook)
-        return self.applied(run, record := Record(stored)), record
+        return self.with_progress(run, record := Record(stored)), record
 
-    def applied(self, run: Run, record: Record) -> Run:
-        run = applied(run, record, lambda block: self.locks.is_held(record.token, block))
+    def with_progress(self, run: Run, record: Record) -> Run:
+        """Return the run with a record's progress, and with the secret params that this process was given."""
+        run = with_progress(run, record, lambda block: self.locks.is_held(record.token, block))
         known = {**self.session(record.token).secrets, **run.params}
         return replace(
             run, params={each.name: known[each.name] for each in run.playbook.params if each.name in known}
@@ -83,10 +86,10 @@ class RunKeeper:
             record.adopt()
             was_exposed = self._withhold_secrets(run, record)  # The first release stored them.
             self._note_interruptions(record)
-            change(self.applied(run, record), record)
+            change(self.with_progress(run, record), record)
             self._withhold_secrets(run, record)
             record.details.title, record.details.keys = run.playbook.title, keys_of(run.steps)
-            result = self.applied(run, record), record
+            result = self.with_progress(run, record), record
             return record.stored()
 
         self._tables.change(run.playbook, run.token, changed)
@@ -94,7 +97,7 @@ class RunKeeper:
             self._tables.scrub()
         return result
 
-    def forget(self, token: str) -> None:
+    def end_session(self, token: str) -> None:
         self._sessions.pop(token, None)
 
     def running(self, reference: str, step: int) -> Prepared | None:

@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from postil.markdown import prose
 from postil.mcp.tool import Json
 from postil.model.errors import BadCall
-from postil.model.memory import Memory
+from postil.model.memory import Kind, Memory
 from postil.model.results import Hit, Recall
 
+KNOWLEDGE = (Kind.LESSON, Kind.DECISION, Kind.INCIDENT, Kind.WORKAROUND, Kind.CONVENTION, Kind.FACT)
+"""The kinds that Engram calls knowledge, and TRW learnings."""
 _STANDING = ("instructions", "conflicted")
 
 

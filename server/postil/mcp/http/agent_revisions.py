@@ -3,17 +3,17 @@
 import threading
 
 from postil.mcp.revisions import Revisions
-from postil.setup.hosting import Notebook
+from postil.setup.hosting import RevisionsFile
 
 _MOST_AGENTS = 8
 
 
-class Readings:
+class AgentRevisions:
     """The revisions of the agents that share one person and one client id. They outlast a restart."""
 
-    def __init__(self, notebook: Notebook) -> None:
-        self._notebook, self._lock = notebook, threading.Lock()
-        self._saved = notebook.read()
+    def __init__(self, file: RevisionsFile) -> None:
+        self._file, self._lock = file, threading.Lock()
+        self._saved = file.read()
         self._agents = {agent: Revisions(rows) for agent, rows in self._saved.items()}
         """The one that called last comes last."""
 
@@ -31,4 +31,4 @@ class Readings:
         with self._lock:
             if self._agents != self._saved:
                 self._saved = {agent: rows.copy() for agent, rows in self._agents.items()}
-                self._notebook.write(self._saved)
+                self._file.write(self._saved)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from postil.editing.backlinks import Backlinks, Origin, may_mean
-from postil.editing.respelling import Moves, after, edits_for, relocated, respelt, rough_names
+from postil.editing.respelling import Moves, edits_for, relocated, resolver_after, respelt, rough_names
 from postil.library.library import Library
 from postil.library.link_files import files_below
 from postil.library.linking import Linking
@@ -17,7 +17,9 @@ from postil.model.links import Link, Way
 from postil.model.memory import Memory, Scope
 
 
-def following(library: Library, renamed: Moves, unsaved: Mapping[str, str]) -> list[tuple[Backlink, str]]:
+def edits_for_moves(
+    library: Library, renamed: Moves, unsaved: Mapping[str, str]
+) -> list[tuple[Backlink, str]]:
     """Return each link that must change, with its new target. The files have yet to move, and nothing is written.
 
     That takes in links to what moves, the relative links of what moves, and links that a new name would capture.
@@ -33,7 +35,7 @@ def following(library: Library, renamed: Moves, unsaved: Mapping[str, str]) -> l
             old: relocated(library.scopes, memories, moves[old], partial(backlinks.text, old))
             for old, memories in pages.items()
         }
-        then = after(before, moves, [each for memories in arrived.values() for each in memories])
+        then = resolver_after(before, moves, [each for memories in arrived.values() for each in memories])
         wanted = {
             name
             for old, new in moves.items()
@@ -59,6 +61,7 @@ def following(library: Library, renamed: Moves, unsaved: Mapping[str, str]) -> l
 def _respelt(
     origin: Origin, suspects: list[Link], before: Resolver, moved: Memory, then: Resolver, moves: Moves
 ) -> Iterator[tuple[Link, str]]:
+    """Yield those of a file's links that must change. `moved` is its memory as it will be, and `then` the resolver."""
     is_ours = origin.is_memory or is_postils(origin.memory.path) or is_postils(moved.path)
     for link in suspects:
         was = before.resolve(link, origin.memory)
@@ -72,6 +75,7 @@ def _respelt(
 
 
 def _with_contents(renamed: Moves) -> dict[str, str]:
+    """Return the moves, with those of the files and folders below each folder."""
     moves = {old: new for old, new in renamed.items() if old != new}
     for top, new in [*moves.items()]:
         for path in files_below(top) if os.path.isdir(top) and not os.path.islink(top) else ():
