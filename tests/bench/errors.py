@@ -37,7 +37,7 @@ def explaining(workspace, error):
 
 def varied(text):
     """Return an error as it would read on another day and machine. Error codes stay."""
-    text = re.sub(r"(?<![\w.:/-])\.?/(?:[\w.-]+/)*", "/home/kim/work/", text)
+    text = re.sub(r"(?<![\w.:/-])\.?/(?:[\w.-]+/)*", "/srv/build/", text)
     text = re.sub(r"\b(?:main|a|test_shop)(?=\.(?:go|rs|ts|js|py)\b)", "orders", text)
     return re.sub(r"(?<![\w-])\d+\b", lambda number: str(int(number[0]) + 7), text)
 

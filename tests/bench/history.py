@@ -2,8 +2,8 @@
 
     python -m tests.bench.history REPOSITORY [--questions FILE] [--memories N]
 
-The repository is only read. Each line of FILE is a commit's hash and a question. The keystrokes also
-search 10,000 memories, made of the commits' own messages.
+The repository is only read. Each line of FILE is a commit's hash and a question, or `-` and a question
+about something else. The keystrokes also search 10,000 memories, made of the commits' own messages.
 """
 
 import argparse
@@ -41,14 +41,20 @@ def indexing(project):
     show("The first index", process(project.root, "recall", "--history", "timeout"))
     project.git("commit", "--allow-empty", "-m", "Wait longer\n\nThe timeout was too short.")
     show("A recall after a new commit", process(project.root, "recall", "timeout"))
+    show("Suggestions", process(project.root, "suggest"))
+
+
+def commands(project, label):
     on, off = [], []
-    for _ in range(7):
+    for _ in range(15):
         for samples, setting in ((on, "true"), (off, "false")):
             project.write(".postil/config.toml", f"history = {setting}")
             samples.append(process(project.root, "recall", "why does the timeout close the connection")[1])
-    print(f"A recall: {min(on):.3f} s of processor with history, {min(off):.3f} s without")
     project.write(".postil/config.toml", "")
-    show("Suggestions", process(project.root, "suggest"))
+    on, off = min(on) * 1000, min(off) * 1000
+    print(
+        f"A recall {label}: {on:.0f} ms of processor with history, {off:.0f} ms without: {on / off:.2f} times"
+    )
 
 
 def why(project, count=20):
@@ -93,12 +99,15 @@ def keystrokes(project, texts, queries):
 
 
 def relevance(project, questions):
-    workspace, found = project.open(), 0
+    workspace, found, noise = project.open(), [], []
     for wanted, question in questions:
-        found += any(
-            each.hash.startswith(wanted) for each in workspace.recall(question, commits=True).history or ()
-        )
-    print(f"{found} of {len(questions)} questions found their commit among those shown")
+        shown = workspace.recall(question, commits=True).history or ()
+        if wanted == "-":
+            noise.append(bool(shown))
+        else:
+            found.append(any(each.hash.startswith(wanted) for each in shown))
+    print(f"{sum(found)} of {len(found)} questions found their commit among those shown")
+    print(f"{sum(noise)} of {len(noise)} unrelated questions got a commit", flush=True)
 
 
 def main():
@@ -115,6 +124,7 @@ def main():
         subprocess.run(["git", "clone", "-q", "--shared", given.repository, f"{scratch}/clone"], check=True)
         with Project(Path(scratch, "clone")) as project:
             indexing(project)
+            commands(project, "with no memories")
             why(project)
             if given.questions:
                 relevance(project, [row.split(" ", 1) for row in given.questions.read_text().splitlines()])
@@ -125,6 +135,7 @@ def main():
                 messages,
                 [each[:40] for each in random.Random(1).sample(titles, min(8, len(titles)))],
             )
+            commands(project, f"among {len(messages):,} memories")
 
 
 if __name__ == "__main__":

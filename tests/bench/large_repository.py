@@ -1,10 +1,12 @@
 """An idle server, drift and `check` in a large repository: python -m tests.bench.large_repository PATH
 
-It works on a scratch clone, with a memory anchored at one function in each of many folders. Linux only.
+It works on a scratch clone, with a memory anchored at one symbol in each of many folders. Linux only.
 """
 
 import argparse
+import itertools
 import os
+import random
 import statistics
 import subprocess
 import tempfile
@@ -18,22 +20,17 @@ from tests.bench import corpus
 from tests.lsp.client import Editor
 from tests.project import POSTIL, eventually
 
-IDLE_SECONDS = 20
+IDLE_SECONDS, DELETIONS = 20, 10
 
 
 def anchor_memories(root, count):
-    """Return each anchored file with its function."""
+    """Return each anchored file with its symbol: functions, and once they run out, keys in other folders."""
     code, chosen = Code(root, None), {}
     (root / ".postil").mkdir(exist_ok=True)
-    for path in code.files():
-        if (
-            len(chosen) < count
-            and (folder := os.path.dirname(path)) not in chosen
-            and not is_dependency(path)
-        ):
-            long = [
-                each for each in code.symbols(path) if each.kind == "function" and len(set(each.lines)) > 1
-            ]
+    paths = [path for path in code.files() if not is_dependency(path)]
+    for kind, path in itertools.product(("function", "constant"), paths):
+        if len(chosen) < count and (folder := os.path.dirname(path)) not in chosen:
+            long = [each for each in code.symbols(path) if each.kind == kind and len(set(each.lines)) > 1]
             if long:
                 chosen[folder] = root / path, long[0]
                 fields = {"title": f"About {folder}", "anchors": [code.pin(f"{path}#{long[0].name}")]}
@@ -70,11 +67,23 @@ def idle(editor):
         time.sleep(2)
         return seconds() - before < 1
 
+    # The commits are indexed once, which on a busy machine would pass for idling.
+    eventually(lambda: "being indexed" not in str(editor.command("recall", query="any").get("notes")), 600)
     eventually(is_settled, 600)
     time.sleep(5)
     before = seconds()
     time.sleep(IDLE_SECONDS)
     return (seconds() - before) / IDLE_SECONDS, len(os.listdir(f"/proc/{editor.process.pid}/task"))
+
+
+def shown(editor, file, symbol):
+    """Delete a symbol, and return the seconds until the editor is told and finds one more memory in doubt."""
+    told, before = editor.heard["postil/changed"], editor.command("status")["doubtful"]
+    told.clear()
+    delete(file, symbol)
+    started = time.perf_counter()
+    eventually(lambda: told and told.pop() and editor.command("status")["doubtful"] > before, 120)
+    return time.perf_counter() - started
 
 
 def measure(root, anchored):
@@ -90,11 +99,9 @@ def measure(root, anchored):
         eventually(lambda: editor.command("status")["doubtful"] == 1, 600)
         share, threads = idle(editor)
         print(f"Idle server: {share:.1%} of a core, {threads} threads")
-        for number in range(1, 4):
-            delete(*anchored[-number])
-            started = time.perf_counter()
-            eventually(lambda number=number: editor.command("status")["doubtful"] > number, 120)
-            print(f"Drift shows after {time.perf_counter() - started:.2f} s")
+        # Each deletion starts a search for the code, which is under way when the next is made.
+        waits = [shown(editor, *each) for each in random.Random(1).sample(anchored[1:], DELETIONS)]
+        print(f"Drift shows after {statistics.median(waits):.2f} s, and at worst {max(waits):.2f} s")
 
 
 def main():

@@ -109,6 +109,7 @@ def typing(editor, scratch, queries, peers):
     logs = (corpus.log(queries, seed) for seed in range(15))
     pasted = [timed(editor.command, "recall", query=log, raw=True, budget=0) for log in logs]
     row("A pasted log of 30 KB, median", postil=statistics.median(pasted), keystroke=statistics.median(own))
+    return p95(own)
 
 
 def hovering(editor, root, peers):
@@ -162,27 +163,31 @@ def saving(editor, root, scratch):
     row("A saved file is findable, median", **{name: statistics.median(each) for name, each in times.items()})
 
 
-def while_busy(editor, label, queries, done):
+def while_busy(editor, label, queries, done, quiet=None):
+    """Time a keystroke every 50 ms, until `done` says so of its reply."""
     times = []
-    while len(times) < 2 or not done():
-        times.append(keystroke(editor, queries[len(times) % len(queries)]))
+    while True:
+        started = time.perf_counter()
+        reply = editor.command("recall", query=queries[len(times) % len(queries)], budget=0)
+        times.append(time.perf_counter() - started)
+        if len(times) > 1 and done(reply):
+            break
         time.sleep(0.05)
-    print(f"{label:38} p95 {p95(times) * 1000:.0f} ms, worst {max(times) * 1000:.0f} ms", flush=True)
+    ratio = f" ({p95(times) / quiet:.1f}x a quiet one)" if quiet else ""
+    print(f"{label:38} p95 {p95(times) * 1000:.1f} ms{ratio}, worst {max(times) * 1000:.0f} ms", flush=True)
 
 
-def checkout(editor, root, queries):
+def checkout(editor, root, queries, quiet):
+    """Every fifth keystroke asks for the word that the checkout brings, and so shows when it is indexed."""
     editor.settle()
-    before = editor.command("recall", query="zzchanged ")["total_matches"]
+    changed = min(CHANGED_BY_CHECKOUT, len(list(root.glob(".postil/**/m*.md")))) * 0.98
+    asked = [each for at in range(0, len(queries), 4) for each in (*queries[at : at + 4], "zzchanged ")]
     git = subprocess.Popen(["git", "switch", "-q", "changed"], cwd=root)
 
-    def done():
-        return (
-            git.poll() == 0
-            and editor.command("recall", query="zzchanged ")["total_matches"] - before >= changed
-        )
+    def done(reply):
+        return git.poll() == 0 and reply["query"] == "zzchanged " and reply["total_matches"] >= changed
 
-    changed = min(CHANGED_BY_CHECKOUT, len(list(root.glob(".postil/**/m*.md")))) * 0.98
-    while_busy(editor, "Keystrokes during a large checkout", queries, done)
+    while_busy(editor, "Keystrokes during a large checkout", asked, done, quiet)
 
 
 def branch_off(root):
@@ -240,18 +245,19 @@ def main():
                 editor,
                 "Keystrokes during the first index",
                 queries,
-                lambda: not editor.command("status")["indexing"],
+                lambda reply: not reply.get("indexing"),
             )
             print(
                 f"{'Memories':38} {editor.command('recall', query='*', status='all', superseded=True)['total_matches']:,}"
             )
             time.sleep(3)
-            typing(editor, scratch, queries, peers)
+            quiet = typing(editor, scratch, queries, peers)
             hovering(editor, root, peers)
             saving(editor, root, scratch)
             footprint(editor, "Server, after its own first index")
             if not arguments.whole:
-                checkout(editor, root, queries)
+                checkout(editor, root, queries, quiet)
+                footprint(editor, "Server, after that checkout")
         if arguments.semantic:
             row("Embedding all", postil=run(root, *POSTIL, "semantic", "on"))
             with Editor(root) as editor:
