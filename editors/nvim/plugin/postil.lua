@@ -20,10 +20,14 @@ end, {
   end,
 })
 
-local mapped = "recall here why suggest keep seen remember checkpoint resume review lens run step "
-  .. "confirm retire forget helpful unhelpful promote sync propose discard browse plan standup entries replace versions"
+local mapped = [[
+  recall here why suggest keep seen browse resume standup remember checkpoint plan review tidy lens run step log
+  entries replace versions confirm retire forget helpful unhelpful promote propose merge discard sync
+]]
 for name in mapped:gmatch("%S+") do
-  vim.keymap.set("n", ("<Plug>(postil-%s)"):format(name), ("<Cmd>Postil %s<CR>"):format(name))
+  vim.keymap.set("n", ("<Plug>(postil-%s)"):format(name), function()
+    require("postil.commands").run_mapped(name)
+  end, { desc = "Postil " .. name })
 end
 for name in ("recall why seen remember"):gmatch("%S+") do
   vim.keymap.set("x", ("<Plug>(postil-%s)"):format(name), (":Postil %s<CR>"):format(name), { silent = true })

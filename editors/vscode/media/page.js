@@ -23,7 +23,7 @@ function clearOfPicker() {
   if (!space) return;
   const pickerRight = (outerWidth + Math.min(600, outerWidth * 0.62)) / 2;
   const covered = pickerRight - (outerWidth - innerWidth) - 8;
-  const room = main.clientWidth - covered;
+  const room = (main.querySelector("article") ?? main).clientWidth - covered;
   space.style.width = room < 240 ? "100%" : `${Math.max(0, covered)}px`;
   space.style.height =
     covered > 0 ? `${Math.min(Number(space.dataset.lines) * 22, outerHeight * 0.4) + 20}px` : "0";

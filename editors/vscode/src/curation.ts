@@ -7,7 +7,7 @@ import { currentFile } from "./place";
 import { choose } from "./prompts";
 import { type Reference, reference, type Row } from "./protocol";
 import type { Server } from "./server";
-import { propose } from "./teams";
+import { discard, propose } from "./teams";
 
 export class Curation {
   constructor(
@@ -17,15 +17,37 @@ export class Curation {
 
   async forget(given?: Row): Promise<void> {
     const row = given ?? (await this.choose("Forget"));
-    if (!row) return;
-    const trash = { label: "Move it to the trash", description: `from ${row.place}` };
-    if (!(await choose(`Forget “${row.label}”`, [trash]))) return;
+    if (!row || !(await this.agreesToTrash("Forget", row))) return;
     const { message } = await this.server.ask("forget", reference(row));
     tell(message, {
       Undo: async () => {
         tell((await this.server.ask("restore", reference(row))).message);
       },
     });
+  }
+
+  /** A draft's lens names its team, and acts at once. From the palette, this names it. */
+  async propose(given?: Reference): Promise<void> {
+    const memory = given ?? (await this.choose("Propose"));
+    if (!memory) return;
+    if (given) return propose(this.server, memory);
+    const { choices } = await this.server.ask("promotions", reference(memory));
+    const teams = choices.filter(({ to }) => to === "team");
+    // With no team to choose, the server's refusal says how to join one.
+    const choice = teams.length ? await choose("Propose to", teams) : { team: null };
+    if (choice) await propose(this.server, memory, choice.team ?? undefined);
+  }
+
+  async discard(given?: Reference): Promise<void> {
+    const memory = given ?? (await this.choose("Discard Draft"));
+    if (memory && (given ?? (await this.agreesToTrash("Discard", memory))))
+      await discard(this.server, memory);
+  }
+
+  private async agreesToTrash(verb: string, memory: Reference): Promise<boolean> {
+    const { label, place } = await this.server.ask("show", reference(memory));
+    const trash = { label: "Move it to the trash", description: `from ${place}` };
+    return (await choose(`${verb} “${label}”`, [trash])) !== undefined;
   }
 
   async replace(given?: Reference): Promise<void> {
@@ -41,26 +63,9 @@ export class Curation {
   async promote(given?: Row): Promise<void> {
     const row = given ?? (await this.choose("Promote"));
     if (!row) return;
-    if (row.scope === "team") return propose(this.server, row);
-    const { name, teams } = await this.server.ask("status", { uri: row.folder ?? undefined });
-    const project = {
-      label: "project",
-      description: `move it into .postil/ of ${name}, to commit with your work`,
-    };
-    const description = "commit it on a branch of the team's repository; nothing is pushed";
-    const back = { label: "private", description: "take it out of the project, for your eyes only" };
-    const choices = [
-      ...(row.scope === "project" ? [] : [{ ...project, to: "project", team: undefined }]),
-      ...teams.map((team) => ({
-        label: `team ${team}`,
-        description,
-        to: "team",
-        team,
-      })),
-      ...(row.scope === "project" ? [{ ...back, to: "private", team: undefined }] : []),
-    ];
+    const { choices } = await this.server.ask("promotions", reference(row));
     const choice = await choose(`Promote “${row.label}” to`, choices);
-    if (choice?.to === "team") await propose(this.server, row, choice.team);
+    if (choice?.to === "team") await propose(this.server, row, choice.team ?? undefined);
     else if (choice) tell((await this.server.ask("promote", { ...reference(row), to: choice.to })).message);
   }
 

@@ -17,7 +17,7 @@ import { ServedPage } from "./served";
 import { Server } from "./server";
 import { onlyDamaged, showStatus } from "./status";
 import { Tidy } from "./tidy";
-import { discard, propose, syncTeams } from "./teams";
+import { syncTeams } from "./teams";
 import { invite, openTour } from "./tour";
 import { noteMemories, wakeWhenNeeded } from "./waking";
 
@@ -96,13 +96,10 @@ export function activate(context: ExtensionContext): void {
     promote: (row?: Row) => curation.promote(row),
     tidy: () => tidy.start(),
     syncTeams: () => syncTeams(server),
-    propose: async (given?: Reference) => {
-      const memory = given ?? (await curation.choose("Propose"));
-      if (memory) await propose(server, memory);
-    },
-    discard: async (given?: Reference) => {
-      const memory = given ?? (await curation.choose("Discard Draft"));
-      if (memory) await discard(server, memory);
+    propose: (memory?: Reference) => curation.propose(memory),
+    discard: (memory?: Reference) => curation.discard(memory),
+    log: () => {
+      server.log.show();
     },
     restart: () => server.restart(),
     tour: () => openTour(context),

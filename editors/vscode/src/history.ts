@@ -4,8 +4,6 @@ import { commands, type QuickPickItem, ThemeIcon } from "vscode";
 import { inert } from "./messages";
 import type { Action, CommitRow, Found } from "./protocol";
 
-const KEEP = { iconPath: new ThemeIcon("bookmark"), tooltip: "Keep as Memory" };
-
 /** A row of the picker that is no memory. */
 export interface HistoryItem extends QuickPickItem {
   commit?: CommitRow;
@@ -21,7 +19,7 @@ export function historyItems({ history = [], suggests }: Found, keeps: boolean):
     description: inert(commit.badges.join(" · ")),
     detail: inert(commit.excerpt) || undefined,
     iconPath: new ThemeIcon("git-commit"),
-    buttons: [KEEP],
+    buttons: [{ iconPath: new ThemeIcon("bookmark"), tooltip: inert(`Keep as Memory in ${commit.place}`) }],
     alwaysShow: true,
   }));
   if (suggests)

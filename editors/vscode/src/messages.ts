@@ -1,6 +1,6 @@
 /** Telling the person things, with a memory's text kept inert. */
 
-import { window } from "vscode";
+import { ProgressLocation, window } from "vscode";
 
 /**
  * VS Code makes a link of `[text](command:...)` in notifications and prompts, and an icon of `$(name)` in
@@ -31,11 +31,28 @@ export function warn(message: string, actions: Actions = {}): void {
   follow(window.showWarningMessage(inert(message), ...Object.keys(actions)), actions);
 }
 
-/** Its result settles when the message is closed. */
-export function complain(message: string, actions: Actions = {}): Thenable<unknown> {
-  const shown = window.showErrorMessage(inert(message), ...Object.keys(actions));
-  follow(shown, actions);
-  return shown;
+export function complain(message: string): void {
+  void window.showErrorMessage(inert(message));
+}
+
+/**
+ * Shows a message until the function that this returns is called. VS Code can take back no message but one of
+ * progress, which has links where others have buttons. `links` holds each one's command, by its text.
+ */
+export function whileTrue(message: string, links: Record<string, string>): () => void {
+  const shown = Object.entries(links).map(([text, command]) => `[${text}](command:${command})`);
+  const title = `${inert(message)} ${shown.join(" · ")}`;
+  let end: () => void = () => undefined;
+  const ended = new Promise<void>((resolve) => (end = resolve));
+  void window.withProgress(
+    { location: ProgressLocation.Notification, title, cancellable: true },
+    (bar, token) => {
+      bar.report({ increment: 100 });
+      token.onCancellationRequested(end);
+      return ended;
+    },
+  );
+  return end;
 }
 
 /** Do what the person asked for. A failure becomes one message. */
@@ -43,7 +60,7 @@ export async function attempt(action: () => unknown): Promise<void> {
   try {
     await action();
   } catch (error) {
-    if (!(error instanceof Reported)) void complain(reason(error));
+    if (!(error instanceof Reported)) complain(reason(error));
   }
 }
 

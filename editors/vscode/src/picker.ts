@@ -16,6 +16,7 @@ const PREVIEW_DELAY_MS = 120;
 
 export interface Offer {
   title: string;
+  placeholder?: string;
   /** What stands in the input at first. */
   typed?: string;
   /** What to show while the input is empty. */
@@ -30,13 +31,13 @@ export class Picker {
     private readonly preview: Page,
   ) {}
 
-  async choose({ title, typed = "", first, filter }: Offer): Promise<Row | undefined> {
+  async choose({ title, placeholder, typed = "", first, filter }: Offer): Promise<Row | undefined> {
     const place = currentFile();
     await this.server.start();
     const list = Object.assign(window.createQuickPick<Item>(), {
       title: inert(title),
       value: typed,
-      placeholder: "Search in your own words, or type : for filters",
+      placeholder: placeholder ?? "Search in your own words, or type : for filters",
       // Keeps the server's order. VS Code honours it, though its typings leave it out.
       sortByLabel: false,
     });
@@ -45,6 +46,7 @@ export class Picker {
     let searching: Promise<void> | undefined;
     let stale = false;
     let shown = "";
+    let answered: string | undefined;
     let timer: NodeJS.Timeout | undefined;
 
     // One search at a time: keystrokes that arrive meanwhile become one more.
@@ -68,10 +70,14 @@ export class Picker {
         // Setting the same items again would lose the person's place in the list.
         const drawn = JSON.stringify([query, items]);
         if (drawn !== shown) {
+          const kept = query === answered ? list.activeItems[0]?.row?.ref : undefined;
+          const same = items.filter(({ row }) => kept && row?.ref === kept).slice(0, 1);
           list.items = items;
-          if (found?.notice && found.memories.length) list.activeItems = items.filter(acts).slice(0, 1);
+          if (same.length) list.activeItems = same;
+          else if (found?.notice && found.memories.length) list.activeItems = items.filter(acts).slice(0, 1);
         }
         shown = drawn;
+        answered = query;
         list.title = inert(found?.total_matches ? `${title} · ${tally(found)}` : title);
       }
       list.busy = found?.indexing ?? false;
@@ -111,9 +117,9 @@ export class Picker {
     let action: Action | undefined;
     const chosen = await new Promise<Row | undefined>((resolve) => {
       list.onDidAccept(async () => {
-        // Enter may come before the results for what was typed.
+        // Enter may come before the results for what was typed. A mere refresh must not change the choice.
         const before = list.items;
-        await searching;
+        if (answered !== list.value) await searching;
         const [item] = list.items === before ? list.selectedItems : list.items.filter(acts);
         if (item?.row) resolve(item.row);
         else if (item?.action) {

@@ -12,6 +12,7 @@ import type { Server } from "./server";
 import { runInTerminal } from "./terminal";
 
 const MOST_REMEDIES = 3;
+const ENDING_MS = 15_000;
 
 export class Playbooks {
   constructor(
@@ -41,6 +42,7 @@ export class Playbooks {
     if (!params) return;
     const run = await this.server.ask("run.start", { ...reference(last), params, resume });
     await openFile(run.uri, run.line ?? undefined);
+    window.setStatusBarMessage(inert(run.ending), ENDING_MS);
     if (run.warning) warn(run.warning);
     if (!workspace.getConfiguration("postil").get<boolean>("lenses")) {
       tell("Lenses are off, so each step's actions are under Quick Fix on its line.");

@@ -90,6 +90,8 @@ export interface CommitRow extends CommitReference {
   badges: string[];
   excerpt: string;
   markdown: string;
+  /** Where keeping it would save it. */
+  place: string;
 }
 
 export interface Found {
@@ -147,7 +149,7 @@ export interface Action {
 export interface Served {
   title: string;
   folder: string | null;
-  blocks: { markdown: string; actions: Action[] }[];
+  blocks: { markdown: string; actions: Action[]; place: string | null }[];
   /** The page as plain text, to copy. */
   text?: string;
 }
@@ -209,7 +211,7 @@ export interface Commands {
   commit: [CommitReference, Served];
   suggest: [Place, Served];
   browse: [Below, { nodes: TreeNode[]; omitted: number; more: Below | null }];
-  destination: [(Place & Fields) | Reference, Destination];
+  destination: [(Place & Fields & { history?: boolean }) | Reference, Destination];
   template: [((Place & Fields) | Reference) & { title: string }, Unwritten];
   plans: [Place, { choices: (Action & { description: string })[] }];
   "plan.save": [Place & { title: string; scope?: string; saves?: string[] }, Written];
@@ -226,6 +228,7 @@ export interface Commands {
   restore: [Reference, Written];
   feedback: [Reference & { helpful: boolean }, Written];
   promote: [Reference & { to: string; team?: string }, Written & { promotion: { commands: string[] } }];
+  promotions: [Reference, { choices: (Choice & { to: string; team: string | null })[] }];
   "team.sync": [Place, { message: string; failed: boolean }];
   "team.propose": [
     Reference & { team?: string; force: boolean },
@@ -234,7 +237,7 @@ export interface Commands {
   "team.discard": [Reference, { message: string; ref: string }];
   "team.merge": [Reference, { message: string; uri: string; conflict: number | null }];
   "run.get": [Reference, Run];
-  "run.start": [Reference & { params: Record<string, string>; resume: boolean }, Run];
+  "run.start": [Reference & { params: Record<string, string>; resume: boolean }, Run & { ending: string }];
   "run.prepare": [StepPlace & { values: Record<string, string> }, Launch];
   "run.mark": [Mark, Run];
   "run.log": [Reference, Served];

@@ -3,7 +3,7 @@
 import { commands, env, languages, window } from "vscode";
 import { openMemory, selectedText, wordAtCursor } from "./editor";
 import type { Offer, Picker } from "./picker";
-import { cursor } from "./place";
+import { currentFile, cursor } from "./place";
 import type { Search } from "./protocol";
 import type { Server } from "./server";
 
@@ -38,8 +38,9 @@ export class Recall {
   }
 
   /** Choosing a commit saves it. */
-  keep(): Promise<void> {
-    return this.offer({ title: "Keep as Memory", filter: { history: true } });
+  async keep(): Promise<void> {
+    const { place } = await this.server.ask("destination", { ...currentFile(), history: true });
+    await this.offer({ title: `Keep as Memory in ${place}`, filter: { history: true } });
   }
 
   async seenBefore(): Promise<void> {
@@ -64,8 +65,14 @@ export class Recall {
   }
 
   private async offer(offer: Offer): Promise<void> {
+    // The input is empty, so it shows which error was looked up.
+    const placeholder = offer.first?.raw ? offer.first.query?.trim().split("\n").at(-1) : undefined;
     const viewColumn = window.tabGroups.activeTabGroup.viewColumn;
-    const row = await this.picker.choose({ ...offer, filter: { commits: true, ...offer.filter } });
+    const row = await this.picker.choose({
+      ...offer,
+      placeholder,
+      filter: { commits: true, ...offer.filter },
+    });
     if (row) await openMemory(this.server, row, { viewColumn });
   }
 }

@@ -98,7 +98,7 @@ export class Review {
     });
     const skip = this.alone(() => this.next([...rest, memory]));
     const edit = () => openMemory(this.server, memory, { viewColumn: ViewColumn.Beside });
-    const more = `&nbsp;<small class="quiet">${rest.length ? `${rest.length} more` : ""}</small>`;
+    const more = `&nbsp;<small class="quiet">In ${escape(memory.place)}${rest.length ? ` · ${rest.length} more` : ""}</small>`;
     const settled =
       memory.drift === "unknown" ? "Its code cannot be read just now." : "This no longer needs review.";
     const controls = (button: Button) =>
@@ -114,7 +114,7 @@ export class Review {
       <header>${controls(button)}</header>
       <div class="columns">
         ${rendered(memory.markdown)}
-        <section>${changed.map((anchor) => change(anchor, button)).join("")}</section>
+        <section class="changes">${changed.map((anchor) => change(anchor, button)).join("")}</section>
       </div>`;
   }
 }

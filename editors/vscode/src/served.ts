@@ -2,7 +2,7 @@
 
 import { commands, Disposable, env, ViewColumn, type WebviewPanel, window } from "vscode";
 import { tell } from "./messages";
-import { type Button, html, type Page } from "./page";
+import { type Button, escape, html, type Page } from "./page";
 import type { Commands, Served } from "./protocol";
 import type { Server } from "./server";
 
@@ -77,12 +77,13 @@ function drawn({ blocks, text }: Served, button: Button): string {
     await env.clipboard.writeText(text ?? "");
     tell("Copied as plain text.");
   };
-  const parts = blocks.map(({ markdown, actions }, index) => {
+  const parts = blocks.map(({ markdown, actions, place }, index) => {
     const buttons = actions.map((each) =>
       button(each.title, () => commands.executeCommand(each.command, ...each.arguments)),
     );
     if (text && !index) buttons.unshift(button("Copy", copy, "primary"));
-    const beside = buttons.length ? `<div class="actions">${buttons.join("")}</div>` : "";
+    const tooltip = place ? `Saves to ${escape(place)}` : "";
+    const beside = buttons.length ? `<div class="actions" title="${tooltip}">${buttons.join("")}</div>` : "";
     return `<div class="block"><div class="text">${html(markdown)}</div>${beside}</div>`;
   });
   return `<article class="served">${parts.join("")}</article>`;

@@ -14,7 +14,7 @@ import {
   ShowMessageNotification,
 } from "vscode-languageclient/node";
 import { locatePostil, whyMissing } from "./executable";
-import { attempt, complain, Reported, tell, warn } from "./messages";
+import { attempt, complain, Reported, tell, warn, whileTrue } from "./messages";
 import type { Commands, Reference } from "./protocol";
 import { savingRelinked } from "./renames";
 import { withSavedFiles } from "./saving";
@@ -39,8 +39,8 @@ export class Server {
   /** Memories, drift, a run or the server's own state have changed. */
   readonly onChange = this.changes.event;
   private command?: string;
-  /** The message that says it is gone, until the person closes it. */
-  private complaint?: Thenable<unknown>;
+  /** Takes back the message that says it is gone. */
+  private retract?: () => void;
   private client?: LanguageClient;
   private ready?: Promise<LanguageClient>;
 
@@ -58,8 +58,10 @@ export class Server {
     return this.ready && this.state !== "failed" ? this.ready : this.restart();
   }
 
+  /** A start of the same executable that is under way will do. */
   restart(): Promise<LanguageClient> {
     const previous = this.ready;
+    if (previous && this.state === "starting" && !this.isOutdated()) return previous;
     this.enter("starting");
     return (this.ready = (async () => {
       await previous?.catch(() => undefined);
@@ -78,11 +80,15 @@ export class Server {
   async reconfigure(): Promise<void> {
     if (!this.ready) return;
     await this.ready.catch(() => undefined);
-    if (locatePostil(this.extensionFolder) !== this.command) await this.restart();
+    if (this.isOutdated()) await this.restart();
     else
       await this.client?.sendNotification(DidChangeConfigurationNotification.type, {
         settings: { postil: settings() },
       });
+  }
+
+  private isOutdated(): boolean {
+    return locatePostil(this.extensionFolder) !== this.command;
   }
 
   private async execute(command: string, args: unknown[]): Promise<unknown> {
@@ -100,14 +106,12 @@ export class Server {
     this.enter("starting");
     const command = (this.command = locatePostil(this.extensionFolder));
     if (!command) {
-      this.fail(whyMissing(), {
-        "Set Path": () => commands.executeCommand("workbench.action.openSettings", "postil.path"),
-      });
+      this.fail(whyMissing(), { "Set Path": "workbench.action.openSettings?%22postil.path%22" });
       throw new Reported();
     }
     this.log.info(`Starting ${command} lsp`);
     const lost = (message: string) => {
-      if (this.client === client) this.fail(message, { "Show Log": this.log.show.bind(this.log) });
+      if (this.client === client) this.fail(message, { "Show Log": "postil.client.log" });
     };
     const unstarted = `Postil's server did not start (${command} lsp).`;
     // Not in the workspace: Windows looks for programs such as git in the current folder first.
@@ -131,7 +135,7 @@ export class Server {
       tell(offer.message, { Propose: () => commands.executeCommand("postil.client.propose", offer) });
     });
     client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
-      if (type === MessageType.Error) void complain(message);
+      if (type === MessageType.Error) complain(message);
       else (type === MessageType.Warning ? warn : tell)(message);
     });
     await client.start().catch(() => {
@@ -139,9 +143,6 @@ export class Server {
     });
     if (this.client !== client) throw new Reported();
     this.enter("running");
-    // VS Code has no way to take one message back.
-    if (this.complaint) void commands.executeCommand("notifications.hideToasts");
-    this.complaint = undefined;
     return client;
   }
 
@@ -159,16 +160,14 @@ export class Server {
     };
   }
 
-  private fail(message: string, actions: Record<string, () => unknown>): void {
+  private fail(message: string, links: Record<string, string>): void {
     this.client = undefined;
     this.enter("failed");
-    const shown = (this.complaint = complain(message, { Restart: () => this.restart(), ...actions }));
-    void shown.then(() => {
-      if (this.complaint === shown) this.complaint = undefined;
-    });
+    this.retract = whileTrue(message, { Restart: "postil.client.restart", ...links });
   }
 
   private enter(state: Server["state"]): void {
+    this.retract?.();
     this.state = state;
     this.changes.fire();
   }

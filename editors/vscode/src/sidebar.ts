@@ -96,6 +96,7 @@ function openRun(row: Overview["runs"][number]): Element {
   return {
     ...element(row),
     id: `run ${row.ref}`,
+    label: `Running · ${label}`,
     description,
     tooltip: `${label}\n\n${description}`,
     below: undefined,

@@ -41,6 +41,8 @@ export function showStatus(server: Server, onMemories: () => void): Disposable {
     ]);
     if (turn !== latest) return;
     noteProject(status.folder);
+    // In this order: with none of its lists, even for a moment, the sidebar would close.
+    if (status.memories) setContext("hasMemories", true);
     setContext("suggests", status.suggests);
     setContext("memoryIsOpen", status.is_memory);
     setContext("playbookIsOpen", status.is_playbook);
@@ -55,7 +57,6 @@ export function showStatus(server: Server, onMemories: () => void): Disposable {
     Object.assign(item, look(status), { backgroundColor: undefined });
     if (status.memories) {
       item.show();
-      setContext("hasMemories", true);
       onMemories();
     } else item.hide();
   };

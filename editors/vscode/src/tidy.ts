@@ -96,7 +96,9 @@ export class Tidy {
       const own = choices.filter((each) => isOwn(each) && each.number === index + 1).map(offer);
       const edit = button("Edit", () => openMemory(this.server, memory, { viewColumn: ViewColumn.Beside }));
       const number = memories.length > 1 ? `<b>${index + 1}</b>` : "";
-      return `<section><p class="choices">${[number, ...own, edit].join(" ")}</p>${rendered(memory.markdown)}</section>`;
+      const place = `<small class="quiet">In ${escape(memory.place)}</small>`;
+      const buttons = `<div class="actions">${[...own, edit].join("")}</div>`;
+      return `<section><p>${number} ${place}</p>${buttons}${rendered(memory.markdown)}</section>`;
     });
     const shared = choices.filter((each) => !isOwn(each)).map(offer);
     return `

@@ -80,6 +80,8 @@ def test_recall_for_this_code_and_its_lens(shop, nvim):
     nvim.run("nmap H <Plug>(postil-here)")
     nvim.press("jH")
     assert "Rotate the signing" not in nvim.sees("Memories about this code", f"# {TITLE}")
+    nvim.press("signing")
+    nvim.sees("› signing", "No memory matches.")
     nvim.press("<Esc>")
     nvim.loses(PICKER)
     nvim.run("Postil lens")
@@ -199,12 +201,14 @@ def test_promote_to_the_project_and_to_a_team(shop, start, tmp_path):
     private = shop.json("remember", "Staging resets on Mondays", "--scope", "private")["path"]
     nvim = start(private)
     nvim.run("Postil promote")
-    nvim.sees("1: This project", "2: The team platform")
+    nvim.sees("1: shop (project scope)", "2: platform (team scope)")
     nvim.press("1<CR>")
     nvim.until(lambda: shop.git("status", "--porcelain"))
     nvim.press("<CR>")
     nvim.edits(shop.root / ".postil/lessons/staging-resets-on-mondays.md")
-    nvim.run("Postil promote team")
+    nvim.press(":Postil promote team")
+    nvim.sees("Goes to platform (team scope)")
+    nvim.press("<CR>")
     nvim.sees("staging-resets-on-mondays", "branch")
 
 

@@ -9,7 +9,7 @@ def test_remember_shows_the_statement_and_offers_the_whole_symbol(shop, nvim):
     nvim.run("edit web.py | 14")
     for typed in ("Each header is logged", "! It fetches media"):
         nvim.run("Postil remember")
-        nvim.sees("“log(name, value)” (start with ! for all of proxy)")
+        nvim.sees("“log(name, value)” (! first for its symbol)")
         nvim.press(f"{typed}<CR>")
         nvim.sees(f"Lesson: {typed.strip('! ')}")
     marks = shop.open().margin.marks("web.py")

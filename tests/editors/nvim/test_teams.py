@@ -27,7 +27,7 @@ def test_a_fix_in_mid_run_is_a_draft_that_the_run_ends_by_proposing(shop, start,
     nvim.press("y")
     nvim.sees("failed with exit status")
     nvim.press("<Esc>:1wincmd w | only | %s/--forse/-a/ | write<CR>")
-    nvim.sees("Your draft, unreviewed: Propose", "Discard", "1 of 2")
+    nvim.sees("Your draft, unreviewed: Propose to platform (team scope)", "Discard", "1 of 2")
     assert "--forse" in type(workspace).for_agent(shop.root).get("restart").body
     nvim.run("Postil step")
     nvim.sees("Run step 2", "ls -a", "your draft")

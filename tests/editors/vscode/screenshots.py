@@ -1,6 +1,7 @@
 """The documentation's screenshots: `python -m tests.editors.vscode.screenshots FOLDER`.
 
-With `--all`, every page and picker, also in a light and a high-contrast theme and in a narrow window.
+With `--all`, every page and picker, also in a light and a high-contrast theme and in a narrow window, as one sheet each.
+Names after the folder choose some of the scenes.
 """
 
 import json
@@ -9,6 +10,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -24,11 +26,7 @@ LOOK = {
     "editor.occurrencesHighlight": "off",
     "workbench.colorTheme": "Dark Modern",
 }
-THEMES = {
-    "light": ("Light Modern", "vs"),
-    "contrast": ("Default High Contrast", "hc-black"),
-    "dark": (LOOK["workbench.colorTheme"], "vs-dark"),
-}
+THEMES = {"Light Modern": "vs", "Default High Contrast": "hc-black", LOOK["workbench.colorTheme"]: "vs-dark"}
 SIZE, NARROW = {"width": 1280, "height": 800}, {"width": 760, "height": 800}
 TWICE = "# Close the till first\n\nThe export reads the till's journal, and misses what an open till holds.\n"
 REASONED = "Never retry mail\n\nThe relay must not, because it sends twice otherwise, which is wrong."
@@ -57,6 +55,8 @@ def scenes(editor):
     """Sets each scene up, and yields its name."""
     editor.notified("Postil shows")
     editor.command("Postil: Checkpoint")
+    editor.titled("Checkpoint (1/2)")
+    yield "checkpoint"
     editor.answer("Checkpoint (1/2)", "Tried longer gateway retries")
     editor.answer("Checkpoint (2/2)", "Measure how long a checkout takes")
     editor.notified("Saved the checkpoint")
@@ -67,6 +67,16 @@ def scenes(editor):
     expect(editor.lens("single-use")).to_be_visible()
     editor.hover("single-use")
     yield "hover"
+    editor.press("Escape")
+    editor.command("Postil: Recall for This Code")
+    expect(editor.webview.locator("h1")).to_contain_text("single-use")
+    yield "here"
+    editor.press("Escape")
+    editor.open_at("shop/tokens.py", "        ")
+    editor.command("Postil: Seen This Before?")
+    editor.answer("Seen This Before?", "InvalidGrant: refresh token already used")
+    expect(editor.webview.locator("h1")).to_contain_text("single-use")
+    yield "seen"
     editor.press("Escape")
 
     editor.command("Postil: Recall")
@@ -106,6 +116,11 @@ def scenes(editor):
     editor.open(".postil/decisions/retry-until-it-works.md")
     expect(editor.lens("Replaced by")).to_be_visible()
     yield "replaced"
+    for name, title in (("promote", "Promote"), ("forget", "Forget"), ("replace", "Replace This Memory")):
+        editor.command(f"Postil: {title}")
+        editor.titled(title)
+        yield name
+        editor.press("Escape")
     editor.lens("All versions").click()
     expect(editor.webview.locator("h1")).to_contain_text("Versions")
     yield "versions"
@@ -120,7 +135,9 @@ def scenes(editor):
     editor.pick("Run Playbook", "rotate", "Rotate")
     editor.answer("Rotate", "staging")
     expect(editor.lens("Running")).to_be_visible()
-    editor.upper_lens("Run step", among=editor.lens("Run step").count()).click()
+    editor.upper_lens("Run step").click()
+    expect(editor.dialog).to_be_visible()
+    yield "step"
     editor.dialog.get_by_role("button", name="Run").click()
     expect(editor.terminal).to_contain_text("Exit status 0")
     expect(editor.lens("Done (undo)")).to_be_visible()
@@ -144,29 +161,63 @@ def scenes(editor):
     editor.command("Postil: Why Is This Here?")
     expect(editor.webview.locator("main")).to_contain_text("sends twice")
     yield "why"
+    editor.press("Enter")
+    expect(editor.webview.get_by_role("button", name="Keep as Memory")).to_be_visible()
+    yield "commit"
+    editor.tidy()
+    editor.command("Postil: Keep as Memory")
+    editor.best("Never retry mail")
+    yield "keep"
     editor.tidy()
     editor.command("Postil: Suggest Memories from History")
     expect(editor.webview.locator("main")).to_contain_text("Never retry mail")
     yield "suggest"
+    editor.tidy()
+
+    editor.command("Postil: Get Started")
+    expect(editor.page.get_by_text("Keep it true")).to_be_visible()
+    yield "tour"
+    editor.tidy()
+
+    editor.configure({"postil.path": "/nowhere/postil"})
+    editor.notified("/nowhere/postil")
+    yield "stopped"
+    editor.configure({"postil.path": ""})
+
+    both = editor.folder.with_name("both.code-workspace")
+    both.write_text(json.dumps({"folders": [{"path": "corner-shop"}, {"path": "till"}]}))
+    editor.visit(both)
+    editor.command("Postil: Checkpoint")
+    editor.titled("In which workspace?")
+    yield "workspace"
 
 
-def shoot(editor, file):
+def shoot(editor, file=None):
     editor.rest_mouse()
     editor.page.wait_for_timeout(700)
-    editor.page.screenshot(path=file)
+    return editor.page.screenshot(path=file)
 
 
-def shoot_variants(editor, folder, name):
-    for variant, (theme, mark) in THEMES.items():
-        (editor.folder / ".vscode/settings.json").write_text(json.dumps({"workbench.colorTheme": theme}))
+def shoot_sheet(editor, file):
+    """One picture of the scene in each theme, and in a narrow window."""
+    shots = []
+    for theme, mark in THEMES.items():
+        editor.configure({"workbench.colorTheme": theme})
         expect(editor.page.locator(".monaco-workbench")).to_have_class(re.compile(f" {mark}( |$)"))
-        shoot(editor, folder / f"vscode-{name}-{variant}.png")
+        shots.append(shoot(editor))
     editor.page.set_viewport_size(NARROW)
-    shoot(editor, folder / f"vscode-{name}-narrow.png")
+    shots.append(shoot(editor))
     editor.page.set_viewport_size(SIZE)
+    with editor.page.context.browser.new_page(viewport={"width": 2000, "height": 1260}) as sheet:
+        images = (
+            f'<img height="615" src="data:image/png;base64,{b64encode(each).decode()}">' for each in shots
+        )
+        sheet.set_content(" ".join(images))
+        sheet.screenshot(path=file)
 
 
-def main(folder, everything):
+def main(folder, *words):
+    folder, names = Path(folder), [each for each in words if each != "--all"]
     folder.mkdir(parents=True, exist_ok=True)
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -174,12 +225,14 @@ def main(folder, everything):
     ):
         os.environ.update({name: editor.environment[name] for name in ("POSTIL_HOME", "POSTIL_CACHE")})
         editor.visit(worked_on(Path(scratch)))
+        wanted = set(names or (() if "--all" in words else IN_THE_DOCS))
         for name in scenes(editor):
-            if everything:
-                shoot_variants(editor, folder, name)
-            elif name in IN_THE_DOCS:
-                shoot(editor, folder / f"vscode-{name}.png")
+            if name in wanted or not wanted:
+                (shoot_sheet if "--all" in words else shoot)(editor, folder / f"vscode-{name}.png")
+            if wanted == {name}:
+                break
+            wanted.discard(name)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), "--all" in sys.argv)
+    main(*sys.argv[1:])

@@ -106,12 +106,12 @@ def test_promote_to_the_project_and_then_to_a_team(editor, shop, tmp_path):
     editor.open(shop.json("remember", "Kettles need descaling", "--scope", "private")["path"])
 
     editor.command("Postil: Promote")
-    editor.pick("Promote “Kettles", "project", "project")
+    editor.pick("Promote “Kettles", "project", "the shop (project scope)")
     eventually(lambda: list(shop.root.glob(".postil/*/kettles*.md")))
 
     expect(editor.group.locator(".breadcrumbs-control")).to_contain_text(".postil")
     editor.command("Postil: Promote")
-    editor.pick("Promote “Kettles", "platform", "team platform")
+    editor.pick("Promote “Kettles", "platform", "platform (team scope)")
     expect(editor.dialog).to_contain_text("Nothing was pushed")
     editor.dialog.get_by_role("button", name="Copy Command").click()
     eventually(lambda: "git -C" in editor.page.evaluate("navigator.clipboard.readText()"))

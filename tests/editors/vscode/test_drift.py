@@ -18,7 +18,7 @@ def test_an_unsaved_edit_casts_doubt_and_a_quick_fix_confirms(editor, shop):
     editor.type("0")
     expect(editor.lens("Code changed: One second is enough")).to_be_visible()
     editor.open("pause.py", 1, 6)
-    editor.quick_fix("Confirm")
+    editor.quick_fix("Confirm “One second is enough” in the shop (project scope)")
     expect(editor.lens("Lesson: One second is enough")).to_be_visible()
     editor.save()
     assert shop.json("show", memory)["drift"] == "intact"
@@ -36,6 +36,7 @@ def test_review_shows_each_memory_beside_its_diff_to_confirm_edit_or_retire(edit
     needs_review.filter(has_text="Batches stay small").click()
     page = editor.webview
     expect(page.locator("h1")).to_have_text("Batches stay small")
+    expect(page.locator("header")).to_contain_text("In the shop (project scope)")
     expect(page.locator(".removed")).to_contain_text("return 1")
     expect(page.locator(".added")).to_contain_text("return 2")
     page.get_by_role("button", name="Skip").click()

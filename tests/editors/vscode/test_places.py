@@ -73,7 +73,7 @@ def test_promote_saves_first_and_the_tab_follows(editor, shop):
     editor.press("ControlOrMeta+End")
     editor.type("Hang them up.")
     editor.command("Postil: Promote")
-    editor.pick("Promote “Mops", "project", "project")
+    editor.pick("Promote “Mops", "project", "the shop (project scope)")
     assert "Hang them up." in eventually(lambda: shared.exists() and shared.read_text())
     expect(editor.page.locator(".tab")).to_have_count(1)
     expect(editor.group.locator(".breadcrumbs-control")).to_contain_text(".postil")

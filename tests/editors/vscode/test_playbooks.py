@@ -109,9 +109,9 @@ def test_a_runbook_fails_is_rolled_back_and_ends_after_a_reload(editor, shop, tm
     editor.open(".postil/playbooks/deploy.md")
     editor.lens("Start a run").click()
     expect(editor.lens("0 of 3 steps")).to_be_visible()
-    first(editor, "Mark done").click()
+    editor.upper_lens("Mark done").click()
     expect(editor.lens("1 of 3 steps")).to_be_visible()
-    first(editor, "Run step").click()
+    editor.upper_lens("Run step").click()
     answer("Run step 2: Build", "BUILD=41")
     expect(editor.terminal).to_contain_text("Exit status 0")
     at_the_switch()
@@ -128,7 +128,7 @@ def test_a_runbook_fails_is_rolled_back_and_ends_after_a_reload(editor, shop, tm
     editor.show_sidebar()
     expect(editor.sidebar).to_contain_text("Step 3 was interrupted")
     shop.write("go", "")
-    first(editor, "Interrupted: run again").click()
+    editor.upper_lens("Interrupted: run again").click()
     editor.pick("Step 3 needs $BUILD, $target from step 2", "Give", "Give the values")
     editor.answer("Deploy the mailer (1/2)", "42")
     editor.answer("Deploy the mailer (2/2)", "web")
@@ -141,7 +141,7 @@ def test_a_runbook_fails_is_rolled_back_and_ends_after_a_reload(editor, shop, tm
 
     shop.write("healthy", "")
     at_the_switch()
-    first(editor, "Failed: run again").click()
+    editor.upper_lens("Failed: run again").click()
     answer("Run step 3, block 1 of 2", "test -e healthy")
     editor.notified("Step 3, block 1 of 2 is done")
     at_the_switch()
@@ -155,8 +155,3 @@ def test_a_runbook_fails_is_rolled_back_and_ends_after_a_reload(editor, shop, tm
     for text in ("finished at", "interrupted", "failed, exit status 1", "Step 4: Rollback"):
         expect(editor.webview.locator("main")).to_contain_text(text)
     editor.page.screenshot(path=tmp_path / "log.png")
-
-
-def first(editor, text):
-    expect(editor.lens(text).first).to_be_visible()
-    return editor.upper_lens(text, among=editor.lens(text).count())

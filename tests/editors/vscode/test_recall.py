@@ -139,6 +139,7 @@ def test_a_memorys_text_runs_no_command_and_fetches_nothing(editor, shop):
     assert editor.webview.locator("main").locator("img, a, script").count() == 0
     assert editor.rows.locator(".codicon-bug:visible").count() == 0
     editor.press("Enter")
+    expect(editor.tab).to_contain_text("odd.md")
     editor.command("Postil: Forget")
     editor.pick("Forget “Odd", "", "Move it to the trash")
     assert editor.notified("to the trash").locator(".notification-list-item-message a").count() == 0

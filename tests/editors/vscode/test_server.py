@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 
@@ -11,11 +12,18 @@ from tests.project import POSTIL, Project, eventually
 
 
 def stand_in(file):
-    """A `postil` at this path. Returns a function that lists its starts, as (process id, first argument)."""
+    """A `postil` at this path. Returns a function that lists its starts, as (process id, first argument).
+
+    It waits while a file `hold` lies beside it.
+    """
     log = file.with_name("starts")
     file.parent.mkdir(parents=True, exist_ok=True)
     log.write_text("")
-    file.write_text(f'#!/bin/sh\necho $$ "$1" >> {shlex.quote(str(log))}\nexec {shlex.join(POSTIL)} "$@"\n')
+    file.write_text(
+        f'#!/bin/sh\necho $$ "$1" >> {shlex.quote(str(log))}\n'
+        f"while [ -e {shlex.quote(str(file.with_name('hold')))} ]; do sleep 0.1; done\n"
+        f'exec {shlex.join(POSTIL)} "$@"\n'
+    )
     file.chmod(0o755)
     return lambda: [tuple(line.split()) for line in log.read_text().splitlines()]
 
@@ -23,16 +31,21 @@ def stand_in(file):
 def test_a_missing_or_crashed_server_gives_one_message_and_a_restart(editor):
     [note] = editor.home.glob(".local/share/code-server/extensions/postil.*/executable.txt")
     hidden, usual = note.rename(note.with_name("hidden")), editor.home / ".local/bin/postil"
-    errors = editor.notifications.filter(has=editor.page.locator(".codicon-error"))
+    hold = usual.with_name("hold")
+    errors = editor.notifications.filter(has_text=re.compile("server|postil command"))
     try:
         editor.command("Postil: Restart Server")
         missing = editor.notified("cannot find the postil command")
         expect(missing).to_contain_text("Install it")
         expect(errors).to_have_count(1)
 
+        usual.parent.mkdir(parents=True, exist_ok=True)
+        hold.touch()
         starts = stand_in(usual)
-        missing.get_by_role("button", name="Restart").click()
+        missing.get_by_role("link", name="Restart").click()
+        editor.command("Postil: Restart Server")  # While it starts, this starts no second one.
         editor.open_at("tokens.py", "refresh")
+        hold.unlink()
         editor.hover("single-use")
         editor.press("Escape")
 
@@ -45,11 +58,14 @@ def test_a_missing_or_crashed_server_gives_one_message_and_a_restart(editor):
         expect(errors).to_have_count(1)
         editor.command("Postil: Restart Server")
         expect(editor.status).to_contain_text("1 here")
+        editor.page.locator('[id="status.notifications"]').click()
+        expect(editor.page.locator(".notifications-center")).to_be_visible()
         expect(errors).to_have_count(0)
         assert len(starts()) == 2
     finally:
         hidden.rename(note)
         usual.unlink(missing_ok=True)
+        hold.unlink(missing_ok=True)
 
 
 def test_an_untrusted_workspace_chooses_no_executable_and_runs_no_step(window, project):

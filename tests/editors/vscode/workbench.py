@@ -1,5 +1,6 @@
 """VS Code's window, driven as a person drives it. Every step waits for what that person would wait for."""
 
+import json
 import re
 import time
 from pathlib import Path
@@ -7,6 +8,8 @@ from urllib.parse import quote
 
 from playwright.sync_api import TimeoutError as Impatience
 from playwright.sync_api import expect
+
+from tests.project import eventually
 
 # Generous: a busy machine must not fail a test.
 PATIENCE = 120
@@ -46,12 +49,24 @@ class Workbench:
             # The side bar stays closed if it last showed Postil's views, which come only with the server.
             headers = self.sidebar.locator(".pane-header")
             self.until(headers, lambda: self.sidebar.is_visible() or self.press("Control+b"))
-            expect(headers.filter(has_text="No Folder Opened")).to_have_count(0, timeout=wait + 10_000)
+            if folder.is_file():
+                self.command("View: Show Explorer")
+                root = Path(json.loads(folder.read_text())["folders"][0]["path"]).name
+                expect(self.sidebar.get_by_role("treeitem", name=root).first).to_be_visible(
+                    timeout=wait + 10_000
+                )
 
         self._persist(attempt)
         if trusted and folder not in self._trusted:
             self.trust()
         self.folder = folder
+
+    def configure(self, settings):
+        """Change some settings of the open folder or .code-workspace file."""
+        file = self.folder / ".vscode/settings.json" if self.folder.is_dir() else self.folder
+        whole = json.loads(file.read_text())
+        (whole if self.folder.is_dir() else whole.setdefault("settings", {})).update(settings)
+        file.write_text(json.dumps(whole))
 
     def trust(self):
         restricted = self.page.locator('[id="status.workspaceTrust"]')
@@ -84,9 +99,8 @@ class Workbench:
         return self._persist(attempt)
 
     def command(self, name):
-        self.quick_open(
-            f">{name}", self.rows.filter(has=self.page.get_by_text(name, exact=True).filter(visible=True))
-        )
+        """The whole name: a longer one that was used lately stands first."""
+        self.quick_open(f">{name}", self.row(re.compile(f"^{re.escape(name)}(,|$)")))
 
     def open(self, path, line=1, column=1):
         file = self.folder / path
@@ -163,11 +177,16 @@ class Workbench:
     def lens(self, text):
         return self.lenses.filter(has_text=text)
 
-    def upper_lens(self, text, among):
-        """The page does not hold lenses in the order of their lines."""
-        expect(self.lens(text)).to_have_count(among)
-        tops = self.lens(text).evaluate_all("all => all.map(each => each.getBoundingClientRect().top)")
-        return self.lens(text).nth(tops.index(min(tops)))
+    def upper_lens(self, text, among=None):
+        """The page does not hold lenses in the order of their lines, and holds none while it redraws them."""
+        lenses = self.lens(text)
+
+        def drawn():
+            tops = lenses.evaluate_all("all => all.map(each => each.getBoundingClientRect().top)")
+            return among in (None, len(tops)) and tops
+
+        tops = eventually(drawn, PATIENCE)
+        return lenses.nth(tops.index(min(tops)))
 
     def quick_fix(self, text):
         action = self.page.locator(".action-widget .monaco-list-row").filter(has_text=text)

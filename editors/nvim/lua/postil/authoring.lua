@@ -4,12 +4,24 @@ local ui = require("postil.ui")
 
 local M = {}
 
-local function report(row)
-  ui.tell(row.message)
-end
-
 local function merged(...)
   return vim.tbl_extend("force", ...)
+end
+
+--- Send a command that saves `typed`. If it is refused, that text is not lost.
+local function save_typed(name, argument, typed)
+  server.ask(name, argument, ui.report, function(message)
+    vim.fn.histadd("input", typed)
+    ui.fail(message .. " Your text is in the prompt's history.")
+  end)
+end
+
+--- Say what a note would be tied to, given the answer of `postil.anchor`.
+local function tied_to(anchor)
+  if anchor.quote then
+    return ("at “%s” (! first for its symbol)"):format(ui.fit(anchor.quote, 30))
+  end
+  return anchor.at and "at " .. (anchor.at:match("[^/]*#.*$") or anchor.at) or "not tied to any code"
 end
 
 --- `given` has `uri`, with `range` or `position`, and may have `kind` and `scope`.
@@ -18,23 +30,14 @@ function M.remember(given, text)
   local function save(said)
     local rest = said:match("^!%s+(.+)") -- It asks for the whole symbol, and not just the statement.
     local fields = { text = rest or said, whole_symbol = rest ~= nil }
-    server.ask("remember", merged(given, fields), report, function(message)
-      vim.fn.histadd("input", said)
-      ui.fail(message .. " Your text is in the prompt's history.")
-    end)
+    save_typed("remember", merged(given, fields), said)
   end
   if text and text ~= "" then
     return save(text)
   end
   server.ask("destination", given, function(to)
     server.ask("anchor", given, function(anchor)
-      local at = anchor.at and (", at %s"):format(anchor.at:match("[^/]*#.*$") or anchor.at) or ""
-      if anchor.quote then
-        local quote = vim.fn.strcharpart(anchor.quote, 0, 40)
-          .. (vim.fn.strchars(anchor.quote) > 40 and "…" or "")
-        at = (", at “%s” (start with ! for all of %s)"):format(quote, anchor.symbol)
-      end
-      ui.prompt(("Remember in %s%s"):format(to.place, at), save)
+      ui.prompt(("Remember in %s, %s"):format(to.place, tied_to(anchor)), save)
     end)
   end)
 end
@@ -68,7 +71,7 @@ end
 
 --- Only a range is anchored: where the cursor happens to be says nothing about a new page.
 function M.new(given, title)
-  given.position = nil
+  given.position, given.whole_file = nil, nil
   write(given, ("Title of the %s, for %%s"):format(given.kind or "lesson"), title)
 end
 
@@ -82,12 +85,9 @@ end
 --- `given` has `uri` or `folder`, and may have `scope`.
 ---@param text? string
 function M.checkpoint(given, text)
-  local where = { uri = given.uri, folder = given.folder, scope = given.scope }
+  local where = { uri = given.uri, folder = given.folder, near = given.near, scope = given.scope }
   local function save(summary, following)
-    server.ask("checkpoint", merged(where, { text = summary, next = following }), report, function(message)
-      vim.fn.histadd("input", summary)
-      ui.fail(message .. " Your text is in the prompt's history.")
-    end)
+    save_typed("checkpoint", merged(where, { text = summary, next = following }), summary)
   end
   if text and text ~= "" then
     return save(text)
@@ -107,7 +107,7 @@ local function new_plan(where, title)
     ui.prompt(("New plan, in %s"):format(to.place), function(chosen)
       server.ask("plan.save", merged(where, { title = chosen }), function(plan)
         ui.edit(plan.uri)
-        report(plan)
+        ui.report(plan)
       end)
     end, title)
   end)
@@ -116,7 +116,7 @@ end
 --- Offer to make, open, finish or switch a plan. With a title, or no plan to act on, make one.
 ---@param title? string
 function M.plan(given, title)
-  local where = { uri = given.uri, folder = given.folder, scope = given.scope }
+  local where = { uri = given.uri, folder = given.folder, near = given.near, scope = given.scope }
   server.ask("plans", where, function(found)
     if given.new or #found.choices == 1 or (title or "") ~= "" then
       return new_plan(merged(where, { saves = found.active and { found.active.uri } }), title)

@@ -4,6 +4,7 @@ local flags = require("postil.flags")
 local page = require("postil.page")
 local tree = require("postil.tree")
 local memories = require("postil.memories")
+local place = require("postil.place")
 local playbook = require("postil.playbook")
 local recall = require("postil.recall")
 local server = require("postil.server")
@@ -18,12 +19,26 @@ local M = {}
 ---@field bang boolean
 ---@field place table The file, with the cursor or the range.
 ---@field selected? string
+---@field is_mapped? boolean It comes from a mapping, so no line above the command has named where it writes.
 
 --- A command about one memory.
 local function on_memory(title, action)
   return function(call)
     memories.with_memory(title, nil, function(row)
       action(row, call)
+    end)
+  end
+end
+
+--- A command that changes one memory at once. The picker names its place, as does a line above a typed command.
+--- From a mapping on the open memory nothing has, so it asks.
+local function changing(verb, title, action)
+  return function(call)
+    memories.with_memory(title, nil, function(row, is_open)
+      local question = ("%s “%s”, in %s?"):format(verb, row.label, row.place)
+      if not (call.is_mapped and is_open) or vim.fn.confirm(question, "&Yes\n&No") == 1 then
+        action(row, call)
+      end
     end)
   end
 end
@@ -47,19 +62,16 @@ local COMMANDS = {
   why = recall.why,
   keep = recall.keep,
   suggest = function(call)
-    page.suggest({
-      uri = call.place.uri,
-      path = call.text ~= "" and vim.fn.fnamemodify(call.text, ":p") or nil,
-    })
+    page.suggest(place.project({ path = call.text ~= "" and vim.fn.fnamemodify(call.text, ":p") or nil }))
   end,
-  resume = function(call)
-    page.resume({ uri = call.place.uri })
+  resume = function()
+    page.resume(place.project())
   end,
   standup = function(call)
-    page.standup({ uri = call.place.uri, span = call.words[1] })
+    page.standup(place.project({ span = call.words[1] }))
   end,
   browse = function(call)
-    tree.open({ uri = call.place.uri, by = call.words[1] })
+    tree.open(place.project({ by = call.words[1] }))
   end,
   entries = function()
     memories.with_memory("The entries of which playbook?", { kind = "playbook" }, function(row)
@@ -100,9 +112,9 @@ local COMMANDS = {
     end
     memories.with_memory("The log of which playbook?", { kind = "playbook" }, page.run_log)
   end,
-  forget = on_memory("Forget which memory?", memories.forget),
-  confirm = on_memory("Confirm which memory?", require("postil.review").confirm),
-  retire = on_memory("Retire which memory?", function(row)
+  forget = changing("Forget", "Forget which memory?", memories.forget),
+  confirm = changing("Confirm", "Confirm which memory?", require("postil.review").confirm),
+  retire = changing("Retire", "Retire which memory?", function(row)
     memories.retire({ ref = row.ref, folder = row.folder })
   end),
   helpful = on_memory("Which memory helped?", function(row)
@@ -113,11 +125,21 @@ local COMMANDS = {
   end),
   sync = teams.sync,
   propose = on_memory("Propose which memory?", function(row, call)
+    if call.is_mapped then
+      return memories.choose_promotion(row, "team")
+    end
     teams.propose(row, call.words[1], call.bang)
   end),
-  discard = on_memory("Discard which draft?", teams.discard),
-  merge = on_memory("Merge the team's changes into which draft?", teams.merge),
+  discard = changing("Discard", "Discard which draft?", teams.discard),
+  merge = changing(
+    "Merge the team's changes into",
+    "Merge the team's changes into which draft?",
+    teams.merge
+  ),
   promote = on_memory("Promote which memory?", function(row, call)
+    if not call.words[1] then
+      return memories.choose_promotion(row)
+    end
     memories.promote(row, call.words[1], call.words[2])
   end),
 }
@@ -125,7 +147,7 @@ local COMMANDS = {
 --- Completion must answer at once, so it asks only a server that is already up.
 local function recalled(search)
   local client = server.client()
-  search = vim.tbl_extend("force", search, { uri = server.here().uri, budget = 0, commits = false })
+  search = vim.tbl_extend("force", search, { uri = place.here().uri, budget = 0, commits = false })
   local params = { command = "postil.recall", arguments = { search } }
   local reply = client
     and client.initialized
@@ -185,6 +207,11 @@ local function selection(given)
   return table.concat(vim.api.nvim_buf_get_lines(0, given.line1 - 1, given.line2, false), "\n")
 end
 
+--- Run a command for its `<Plug>` mapping.
+function M.run_mapped(name)
+  COMMANDS[name]({ text = "", words = {}, bang = false, place = place.here(), is_mapped = true })
+end
+
 ---@param given vim.api.keyset.create_user_command.command_args
 function M.run(given)
   local name, text = given.args:match("^%s*(%S*)%s*(.-)%s*$")
@@ -193,7 +220,7 @@ function M.run(given)
     return ui.fail(("'%s' is not a command. See :help postil-commands."):format(name))
   end
   local call =
-    { text = text, words = vim.list_slice(given.fargs, 2), bang = given.bang, place = server.here() }
+    { text = text, words = vim.list_slice(given.fargs, 2), bang = given.bang, place = place.here() }
   if given.range > 0 then
     call.selected = selection(given)
     call.place.range = call.place.position

@@ -1,4 +1,5 @@
 -- Acting on one memory: the open one, else one that is picked.
+local place = require("postil.place")
 local recall = require("postil.recall")
 local server = require("postil.server")
 local ui = require("postil.ui")
@@ -7,29 +8,24 @@ local M = {}
 
 local forgotten ---@type table?
 
-local function report(row)
-  ui.tell(row.message)
-end
-
 --- Call `action` with the row of the memory in this buffer, if it suits, else with one that the user picks.
+--- Its second argument says whether it is the open one.
 ---@param search? table Narrows the choice by `kind` or `scope`.
 function M.with_memory(title, search, action)
-  local here = server.here()
+  local here = place.here()
   local function pick()
-    recall.search(vim.tbl_extend("force", search or {}, here, { title = title }), { on_choice = action })
+    recall.search(vim.tbl_extend("force", search or {}, here, { title = title }), {
+      on_choice = function(row)
+        action(row, false)
+      end,
+    })
   end
   server.ask("show", here, function(row)
     if search and search.kind and search.kind ~= row.kind then
       return pick()
     end
-    action(row)
+    action(row, true)
   end, pick)
-end
-
----@return boolean asked
-function M.change(name, row, on_done, on_failure)
-  server.ask(name, server.target(row), on_done or report, on_failure)
-  return true
 end
 
 --- `:Postil restore` undoes it. A row with a `revision` is retired only if it is still as that shows it.
@@ -44,7 +40,7 @@ function M.retire(row, on_done, on_failure)
 end
 
 function M.forget(row)
-  M.change("forget", row, function(gone)
+  server.ask("forget", server.target(row), function(gone)
     forgotten = gone
     ui.tell(":Postil restore undoes this. " .. gone.message)
   end)
@@ -56,47 +52,41 @@ function M.restore(name)
     return ui.fail("Name the memory to bring back: :Postil restore ID")
   end
   if name == "" and forgotten and forgotten.was then
-    return server.ask("reinstate", server.target(forgotten, { was = forgotten.was }), report)
+    return server.ask("reinstate", server.target(forgotten, { was = forgotten.was }), ui.report)
   end
   server.ask(
     "restore",
-    name ~= "" and { uri = server.here().uri, ref = name } or server.target(forgotten),
-    report
+    name ~= "" and { uri = place.here().uri, ref = name } or server.target(forgotten),
+    ui.report
   )
 end
 
 function M.feedback(row, helpful)
-  server.ask("feedback", server.target(row, { helpful = helpful }), report)
+  server.ask("feedback", server.target(row, { helpful = helpful }), ui.report)
 end
 
----@param to? string
 ---@param team? string
 function M.promote(row, to, team)
-  local function promote(where)
-    if where.to == "team" then
-      return require("postil.teams").propose(row, where.team)
-    end
-    server.ask("promote", server.target(row, { to = where.to }), report)
+  if to == "team" then
+    return require("postil.teams").propose(row, team)
   end
-  if to or row.scope == "team" then
-    return promote({ to = to or "team", team = team })
-  end
-  server.ask("status", { uri = row.folder }, function(status)
-    local choices = row.scope ~= "project"
-        and { { label = ("This project, %s"):format(status.name), to = "project" } }
-      or {}
-    for _, name in ipairs(status.teams) do
-      table.insert(choices, { label = "The team " .. name, to = "team", team = name })
+  server.ask("promote", server.target(row, { to = to }), ui.report)
+end
+
+--- Ask where to promote a memory. Even a single choice is asked, so that its place is named first.
+---@param only? string The one scope to offer.
+function M.choose_promotion(row, only)
+  server.ask("promotions", server.target(row), function(reply)
+    local choices = vim.tbl_filter(function(choice)
+      choice.label = ("%s: %s"):format(choice.label, choice.description)
+      return choice.to == (only or choice.to)
+    end, reply.choices)
+    if #choices == 0 then
+      return M.promote(row, only) -- The refusal says what is lacking.
     end
-    if row.scope == "project" then
-      table.insert(choices, { label = "Only you (private)", to = "private" })
-    end
-    -- Taking a memory back is never done unasked, as the one choice that is left.
-    if #choices == 1 and row.scope == "project" then
-      table.insert(choices, { label = "Leave it" })
-    end
+    table.insert(choices, { label = "Leave it" })
     ui.choose("Promote to", choices, "label", function(choice)
-      return choice.to and promote(choice)
+      return choice.to and M.promote(row, choice.to, choice.team)
     end)
   end)
 end

@@ -59,7 +59,7 @@ local function act()
   if not block or #block.actions == 0 then
     return ui.tell("There is nothing to do on this line.")
   end
-  ui.choose("Postil", block.actions, "title", function(action)
+  ui.choose(block.place and "Saves to " .. block.place or "Postil", block.actions, "title", function(action)
     if vim.list_contains(OPENS_A_FILE, action.command) then
       ui.leave_for(shown.origin)
     end
@@ -99,6 +99,7 @@ local function create()
   local window =
     vim.api.nvim_open_win(buffer, true, { split = vim.o.columns >= 120 and "right" or "below", win = -1 })
   ui.readable(window)
+  server.mark_when_stopped(buffer)
   ui.map(buffer, "n", {
     ["<CR>"] = act,
     c = copy,

@@ -1,15 +1,12 @@
--- The floating picker: a prompt, results that follow each keystroke, and a preview.
-local history = require("postil.history")
+-- The picker: results that follow each keystroke, and the keys that act on them.
+local Windows = require("postil.picker_windows")
+local results = require("postil.results")
 local server = require("postil.server")
 local ui = require("postil.ui")
 
 local M = {}
 
 local LIMIT = 30
-local SIDE_BY_SIDE = 100 -- Columns from which the preview stands beside the results.
-local WARNINGS =
-  { ["code changed"] = true, ["code missing"] = true, ["merge conflict"] = true, reverted = true }
-local namespace = vim.api.nvim_create_namespace("postil.picker")
 
 ---@class postil.Picking
 ---@field title string
@@ -20,8 +17,7 @@ local namespace = vim.api.nvim_create_namespace("postil.picker")
 
 ---@class postil.Picker
 ---@field options postil.Picking
----@field buffers table<string, integer>
----@field windows table<string, integer>
+---@field windows postil.PickerWindows
 ---@field rows table[]
 ---@field index integer
 ---@field asked integer The number of the last question, and of the last one answered.
@@ -30,125 +26,30 @@ local namespace = vim.api.nvim_create_namespace("postil.picker")
 ---@field shown? string The query that the rows answer.
 ---@field limit integer
 ---@field pending? function A key that was pressed before its results came.
----@field origin integer
 ---@field closed? boolean
 local Picker = {}
 Picker.__index = Picker
 
-local function layout()
-  local width, height = math.min(vim.o.columns - 4, 160), math.max(math.min(vim.o.lines - 6, 30), 8)
-  local top, left =
-    math.max(0, math.floor((vim.o.lines - height) / 2) - 2), math.floor((vim.o.columns - width) / 2) - 1
-  local prompt = { row = top, col = left, width = width, height = 1 }
-  if vim.o.columns >= SIDE_BY_SIDE then
-    local half = math.floor(width * 0.52)
-    return {
-      prompt = prompt,
-      list = { row = top + 3, col = left, width = half, height = height - 3 },
-      preview = { row = top + 3, col = left + half + 2, width = width - half - 2, height = height - 3 },
-    }
-  end
-  local rows = math.max(2, math.floor((height - 5) * 0.4))
-  return {
-    prompt = prompt,
-    list = { row = top + 3, col = left, width = width, height = rows },
-    preview = { row = top + rows + 5, col = left, width = width, height = math.max(1, height - rows - 5) },
-  }
-end
-
-function Picker:text()
-  local text = table.concat(vim.api.nvim_buf_get_lines(self.buffers.prompt, 0, -1, false), "\n")
-  return (text:gsub("^%s+", "")) -- A space at the end says that a filter is finished.
-end
-
-function Picker:annotate(note)
-  local buffer, ghost = self.buffers.prompt, self:text() == "" and self.options.suggestion
-  vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
-  for place, text in pairs({ overlay = ghost or "", right_align = note .. " " }) do
-    vim.api.nvim_buf_set_extmark(buffer, namespace, 0, 0, {
-      virt_text = { { text, place == "overlay" and "PostilSelected" or "PostilBadge" } },
-      virt_text_pos = place,
-    })
-  end
-end
-
-function Picker:draw(empty)
-  local buffer, width = self.buffers.list, vim.api.nvim_win_get_width(self.windows.list)
-  local lines, marks = {}, {}
-  for index, row in ipairs(self.rows) do
-    local chunks, taken = {}, 0
-    for _, badge in ipairs(row.badges) do
-      local cells = vim.fn.strdisplaywidth(badge) + 2
-      if WARNINGS[badge] or taken + cells <= width / 2 then
-        table.insert(chunks, { " " .. badge .. " ", WARNINGS[badge] and "PostilDrift" or "PostilBadge" })
-        taken = taken + cells
-      end
-    end
-    lines[index], marks[index] = " " .. ui.fit(row.label, width - taken - 1), chunks
-  end
-  ui.fill(buffer, #lines > 0 and lines or { " " .. empty })
-  vim.wo[self.windows.list].wrap, vim.wo[self.windows.list].cursorline = #lines == 0, #lines > 0
-  vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
-  for index, chunks in ipairs(marks) do
-    local mark = { virt_text = chunks, virt_text_pos = "right_align", hl_mode = "combine" }
-    vim.api.nvim_buf_set_extmark(buffer, namespace, index - 1, 0, mark)
-  end
-  self:move(0)
-end
-
 function Picker:move(by)
   self.index = (self.index - 1 + by) % math.max(1, #self.rows) + 1
-  vim.api.nvim_win_set_cursor(self.windows.list, { self.index, 0 })
+  self.windows:select(self.index)
   local row = self.rows[self.index]
-  local function show(text)
+  local function show(text, place)
     if not self.closed and self.rows[self.index] == row then
-      ui.fill(self.buffers.preview, text)
-      vim.api.nvim_win_set_cursor(self.windows.preview, { 1, 0 })
+      self.windows:preview(text, place)
     end
   end
   if not row or not row.ref then
     return show(row and row.markdown or "")
   end
   server.ask("show", server.target(row), function(whole)
-    show(whole.markdown)
+    show(whole.markdown, whole.place)
   end, show)
-end
-
---- The ways to finish a filter, then the memories, then the way to more of them, then commits.
-local function rows_of(reply)
-  local rows = vim.tbl_map(function(offer)
-    return { label = offer.label, badges = { offer.description }, query = offer.query }
-  end, reply.offers or {})
-  vim.list_extend(rows, reply.memories)
-  local left = reply.total_matches - #reply.memories
-  if left > 0 then
-    table.insert(rows, { label = "Show more", badges = { ("%d not shown"):format(left) }, more = true })
-  end
-  if reply.folded then
-    local label = ("Show %d that only share%s words"):format(reply.folded, reply.folded > 1 and "" or "s")
-    table.insert(rows, { label = label, badges = {}, more = true })
-  end
-  return vim.list_extend(rows, history.rows(reply))
-end
-
-local function summary(reply)
-  local notes = {
-    reply.total_matches > #reply.memories and ("%d of %d"):format(#reply.memories, reply.total_matches)
-      or tostring(#reply.memories),
-  }
-  local problems = #reply.problems + (reply.problems_omitted or 0)
-  if problems > 0 then
-    table.insert(notes, 1, ("%d problem%s: see postil check"):format(problems, problems > 1 and "s" or ""))
-  end
-  if reply.indexing then
-    table.insert(notes, 1, "still indexing")
-  end
-  return table.concat(notes, " · ")
 end
 
 ---@param again? boolean The memories have changed: ask the same, and keep the selection.
 function Picker:search(again)
-  local options, text = self.options, self:text()
+  local options, text = self.options, self.windows:typed()
   options.suggestion = text == "" and options.suggestion or nil
   local query = options.suggestion or text
   if query == self.query and not again then
@@ -173,17 +74,16 @@ function Picker:search(again)
     for index, row in ipairs(rows) do
       self.index = (row.ref or row.commit or true) == (kept.ref or kept.commit) and index or self.index
     end
-    self:annotate(note)
-    local bar = notice and #rows > 0 and "%#PostilDrift# " .. notice:gsub("%%", "%%%%") .. "%<" or ""
-    vim.wo[self.windows.list].winbar = bar
-    self:draw(empty)
+    self.windows:annotate(note, options.suggestion)
+    self.windows:list(rows, empty, notice)
+    self:move(0)
     local pending = self.pending
     self.pending = nil
     return pending and pending()
   end
   server.ask("recall", argument, function(reply)
     local empty = reply.indexing and "Indexing…" or reply.notice or "No memory matches."
-    answered(rows_of(reply), summary(reply), empty, reply.notice)
+    answered(results.rows(reply), results.summary(reply), empty, reply.notice)
   end, function(message)
     answered({}, "", (message:gsub("\n", " ")))
   end)
@@ -193,10 +93,7 @@ function Picker:close()
   if not self.closed then
     self.closed = true
     vim.api.nvim_del_augroup_by_name("postil.picker")
-    vim.tbl_map(ui.close, self.windows)
-    if vim.api.nvim_win_is_valid(self.origin) then
-      vim.api.nvim_set_current_win(self.origin)
-    end
+    self.windows:close()
   end
 end
 
@@ -223,8 +120,7 @@ function Picker:refine()
     self.limit = self.limit * 2
     self:search(true)
   elseif row.query then
-    vim.api.nvim_buf_set_lines(self.buffers.prompt, 0, -1, false, { row.query })
-    vim.api.nvim_win_set_cursor(self.windows.prompt, { 1, #row.query })
+    self.windows:retype(row.query)
     self:search()
   end
   return row.more or row.query
@@ -244,6 +140,7 @@ function Picker:on_results(action)
 end
 
 function Picker:bind()
+  local prompt = self.windows.buffers.prompt
   local function choice(split)
     return self:on_results(function()
       return self:refine()
@@ -261,20 +158,18 @@ function Picker:bind()
   end
   local function scroll(key)
     return function()
-      vim.api.nvim_win_call(self.windows.preview, function()
-        vim.cmd("normal! " .. vim.keycode(key))
-      end)
+      self.windows:scroll(key)
     end
   end
   local down, up = call("move", 1), call("move", -1)
-  ui.map(self.buffers.prompt, { "i", "n" }, {
+  ui.map(prompt, { "i", "n" }, {
     ["<CR>"] = choice(),
     ["<C-s>"] = choice("split"),
     ["<C-v>"] = choice("vsplit"),
     ["<C-t>"] = choice("tab split"),
     ["<C-q>"] = self:on_results(function()
       self:leave(function()
-        M.to_quickfix(self.options.title, self.rows)
+        results.to_quickfix(self.options.title, self.rows)
       end)
     end),
     ["<Esc>"] = call("leave"),
@@ -286,9 +181,9 @@ function Picker:bind()
     ["<C-f>"] = scroll("<C-d>"),
     ["<C-b>"] = scroll("<C-u>"),
   })
-  ui.map(self.buffers.prompt, "i", {
+  ui.map(prompt, "i", {
     ["<Tab>"] = function()
-      if self.options.suggestion and self:text() == "" then
+      if self.options.suggestion and self.windows:typed() == "" then
         return vim.api.nvim_feedkeys(self.options.suggestion, "in", false)
       end
       self:on_results(call("refine"))()
@@ -306,32 +201,13 @@ function Picker:bind()
       vim.tbl_extend("force", where, { group = group, callback = callback })
     )
   end
-  on({ "TextChangedI", "TextChanged" }, { buffer = self.buffers.prompt }, call("search"))
+  on({ "TextChangedI", "TextChanged" }, { buffer = prompt }, call("search"))
   on("User", { pattern = "PostilChanged" }, call("search", true))
-  on("WinLeave", { buffer = self.buffers.prompt }, vim.schedule_wrap(call("close")))
+  on("WinLeave", { buffer = prompt }, vim.schedule_wrap(call("close")))
   on("VimResized", {}, function()
-    for name, place in pairs(layout()) do
-      vim.api.nvim_win_set_config(self.windows[name], vim.tbl_extend("force", place, { relative = "editor" }))
-    end
+    self.windows:resize()
     self:search(true)
   end)
-end
-
-function M.to_quickfix(title, rows)
-  local items = vim.tbl_map(
-    function(row)
-      return {
-        filename = vim.uri_to_fname(row.uri),
-        lnum = 1,
-        text = ("%s (%s)"):format(row.label, table.concat(row.badges, ", ")),
-      }
-    end,
-    vim.tbl_filter(function(row)
-      return row.uri
-    end, rows)
-  )
-  vim.fn.setqflist({}, " ", { title = "Postil: " .. title, items = items })
-  vim.cmd("botright copen")
 end
 
 ---@param options postil.Picking
@@ -339,36 +215,9 @@ function M.open(options)
   if not server.start() then
     return
   end
-  local places, origin = layout(), vim.api.nvim_get_current_win()
-  local buffers = {
-    prompt = ui.scratch("postil-prompt"),
-    list = ui.scratch("postil-results"),
-    preview = ui.scratch("markdown"),
-  }
-  places.prompt.title = " " .. ui.fit(options.title, places.prompt.width - 4) .. " "
-  places.list.footer = ui.hints({
-    { "⏎", "choose" },
-    { ":", "filters" },
-    { "^V", "split" },
-    { "^Q", "quickfix" },
-    { "^F", "scroll" },
-  })
-  local windows = {}
-  for _, name in ipairs({ "list", "preview", "prompt" }) do
-    places[name].focusable = name == "prompt"
-    windows[name] = ui.float(buffers[name], name == "prompt", places[name])
-  end
-  ui.readable(windows.preview)
-  vim.wo[windows.list].winhighlight = "CursorLine:PostilSelected"
-  vim.wo[windows.prompt].statuscolumn = "%#PostilKey# › "
-  ui.fill(buffers.list, " Searching…")
-  ui.fill(buffers.prompt, options.typed or "")
-  vim.bo[buffers.prompt].modifiable, vim.b[buffers.prompt].completion = true, false
   local picker = setmetatable({
     options = options,
-    buffers = buffers,
-    windows = windows,
-    origin = origin,
+    windows = Windows.open(options.title, options.typed or ""),
     rows = {},
     index = 1,
     limit = LIMIT,

@@ -1,4 +1,5 @@
 -- A playbook's run. The server prepares each block and says what is next; this asks, shows and reports back.
+local place = require("postil.place")
 local server = require("postil.server")
 local settings = require("postil.settings")
 local terminal = require("postil.terminal")
@@ -39,6 +40,40 @@ local function ask(needs, values, on_answered, index)
   answered(typed and (secret ~= "" and secret or need.default or "") or nil)
 end
 
+local function folder_of(run)
+  return vim.uri_to_fname(run.folder or run.uri)
+end
+
+--- Neovim's own list of trusted folders decides, unless the option does.
+local function is_trusted(run)
+  local trusted = settings.get().trusted
+  if trusted == "ask" then
+    trusted = vim.secure.read(folder_of(run)) ~= nil
+    vim.cmd.redraw()
+  end
+  return trusted == true
+end
+
+--- Without trust a run can only be ticked by hand. This says so before any param is asked for.
+local function settle_trust(run, on_settled)
+  local has_commands = vim.iter(run.steps):any(function(step)
+    return step.script ~= nil
+  end)
+  if not has_commands or is_trusted(run) then
+    return on_settled()
+  end
+  local choices = { { label = "Trust it…" }, { label = "Go on by hand: tick the steps, and run nothing" } }
+  ui.choose("A playbook's commands run only in a trusted workspace", choices, "label", function(choice)
+    if choice == choices[2] then
+      return on_settled()
+    elseif settings.get().trusted ~= "ask" then
+      return settings.explain_trust()
+    end
+    vim.secure.trust({ action = "remove", path = folder_of(run) }) -- Neovim does not ask again after a denial.
+    settle_trust(run, on_settled)
+  end)
+end
+
 --- Open a playbook and start a run, or go on with the one under way.
 function M.run(target)
   server.ask("run.get", server.target(target), function(run)
@@ -60,9 +95,8 @@ function M.run(target)
             if started.warning then
               return ui.warn(started.warning)
             end
-            ui.tell(
-              ("Step %d of %d. :Postil step runs it, or ticks it."):format(started.next or 1, #started.steps)
-            )
+            local said = "Step %d of %d. :Postil step takes it. %s"
+            ui.tell(said:format(started.next or 1, #started.steps, started.ending))
           end
         )
       end)
@@ -75,7 +109,9 @@ function M.run(target)
         { label = ("Go on at step %d of %d"):format(run.next, #run.steps), resume = true }
       )
     end
-    ui.choose(run.title, target.resume and { choices[1] } or choices, "label", begin)
+    settle_trust(run, function()
+      ui.choose(run.title, target.resume and { choices[1] } or choices, "label", begin)
+    end)
   end)
 end
 
@@ -94,8 +130,8 @@ end
 
 --- `change` has the `state` or the `exit` status, and perhaps a `note`.
 local function mark(target, change)
-  local place = { step = target.step, block = target.block }
-  server.ask("run.mark", server.target(target, vim.tbl_extend("force", place, change)), function(run)
+  local block = { step = target.step, block = target.block }
+  server.ask("run.mark", server.target(target, vim.tbl_extend("force", block, change)), function(run)
     local is_typing = vim.api.nvim_get_mode().mode == "i"
     if (change.exit or 0) == 0 then
       go_to(run, change.state ~= "pending" and not is_typing and run.line or nil)
@@ -109,15 +145,15 @@ local function mark(target, change)
 end
 
 local function offer(target, launch)
-  local place = server.target(target, { step = launch.step, block = launch.block })
+  local block = server.target(target, { step = launch.step, block = launch.block })
   terminal.consent(launch, function()
-    server.ask("run.mark", vim.tbl_extend("force", place, { state = "running" }), function()
+    server.ask("run.mark", vim.tbl_extend("force", block, { state = "running" }), function()
       terminal.execute(launch, function(status)
-        mark(place, { exit = status })
+        mark(block, { exit = status })
       end)
     end)
   end, function()
-    mark(place, { state = "skipped" })
+    mark(block, { state = "skipped" })
   end)
 end
 
@@ -148,25 +184,13 @@ local function prepare(target, values)
   end)
 end
 
---- Neovim's own list of trusted folders decides, unless the option does.
-local function is_trusted(run)
-  local trusted = settings.get().trusted
-  if trusted == "ask" then
-    trusted = vim.secure.read(run.folder and vim.uri_to_fname(run.folder) or vim.uri_to_fname(run.uri)) ~= nil
-    vim.cmd.redraw()
-  end
-  if trusted ~= true then
-    ui.fail("No step runs in a workspace that is not trusted. See :help postil-trust.")
-  end
-  return trusted == true
-end
-
 --- `target` names the playbook, and has the `step` and perhaps the `block`.
 function M.run_step(target)
   server.ask("run.get", server.target(target), function(run)
-    if is_trusted(run) then
-      prepare(target, vim.empty_dict())
+    if not is_trusted(run) then
+      return ui.fail("No step runs in a workspace that is not trusted. See :help postil-trust.")
     end
+    prepare(target, vim.empty_dict())
   end)
 end
 
@@ -181,7 +205,7 @@ function M.step(verb, note)
   elseif vim.bo.modified then
     return ui.fail("A run follows the saved playbook. Write or undo your changes first.")
   end
-  server.ask("run.get", server.here(), function(run)
+  server.ask("run.get", place.here(), function(run)
     if verb == "abandon" then
       server.ask("run.abandon", server.target(run, { announce = true }))
     elseif not run.here then

@@ -1,6 +1,7 @@
 -- Finding memories: by words, by the code at the cursor, by an error, and the briefing.
-local history = require("postil.history")
 local picker = require("postil.picker")
+local place = require("postil.place")
+local results = require("postil.results")
 local server = require("postil.server")
 local ui = require("postil.ui")
 
@@ -18,7 +19,7 @@ end
 ---@param more? table More of the picker's options.
 function M.search(search, more)
   local title = search.title or "Recall"
-  search = vim.tbl_extend("keep", search, server.here())
+  search = vim.tbl_extend("keep", search, place.here())
   search.commits = not (more and more.on_choice) -- Only a memory can be forgotten, run or promoted.
   if search.raw then
     local lines = vim.split(vim.trim(search.query), "\n")
@@ -37,26 +38,26 @@ function M.recall(call)
     return M.search({}, { typed = typed, suggestion = not typed and word:match("%w") and word or nil })
   end
   local search =
-    vim.tbl_extend("force", server.here(), { query = typed or "*", limit = 500, budget = 0, commits = false })
+    vim.tbl_extend("force", place.here(), { query = typed or "*", limit = 500, budget = 0, commits = false })
   server.ask("recall", search, function(reply)
     if #reply.memories == 0 then
       return ui.tell(reply.indexing and "Nothing yet: still indexing." or "No memory matches.")
     end
-    picker.to_quickfix(search.query, reply.memories)
+    results.to_quickfix(search.query, reply.memories)
   end)
 end
 
 function M.here()
-  if not server.here().position then
-    return ui.fail("Open a file first, to recall the memories about its code.")
+  if not place.file() then
+    return ui.fail("This window shows no file. Go to one that does, to recall the memories about its code.")
   end
   M.search({ here = true, title = "Memories about this code" })
 end
 
 ---@param call postil.Call
 function M.why(call)
-  if not call.place.position then
-    return ui.fail("Open a file first, to ask why its code is there.")
+  if not place.file() then
+    return ui.fail("This window shows no file. Go to one that does, to ask why its code is there.")
   end
   M.search(vim.tbl_extend("force", call.place, { here = true, why = true, title = "Why is this here?" }))
 end
@@ -64,10 +65,16 @@ end
 --- Save the commit that is named, or one that the user picks.
 ---@param call postil.Call
 function M.keep(call)
-  if call.text ~= "" then
-    return history.keep({ commit = call.text, uri = call.place.uri })
+  local function keep(row)
+    server.ask("keep", { commit = row.commit, folder = row.folder }, ui.report)
   end
-  M.search({ history = true, title = "Keep which commit as a memory?" }, { on_choice = history.keep })
+  if call.text ~= "" then
+    return server.ask("keep", place.project({ commit = call.text }), ui.report)
+  end
+  server.ask("destination", place.project({ history = true }), function(to)
+    local title = ("Keep which commit as a memory, in %s?"):format(to.place)
+    M.search({ history = true, folder = to.folder, title = title }, { on_choice = keep })
+  end)
 end
 
 --- The text given or selected, else the diagnostics of this line, else the end of a terminal's output.

@@ -1,5 +1,6 @@
 -- Reviewing drift: each doubtful memory beside the diff of its code, in a tab page of their own.
 local memories = require("postil.memories")
+local place = require("postil.place")
 local server = require("postil.server")
 local ui = require("postil.ui")
 
@@ -42,21 +43,17 @@ local function review(rows)
   local memory, diff = ui.scratch("markdown"), ui.scratch("diff")
   vim.cmd(("tab sbuffer %d"):format(memory))
   local left = vim.api.nvim_get_current_win()
-  local right = vim.api.nvim_open_win(diff, false, { split = vim.o.columns >= 100 and "right" or "below" })
+  local right = vim.api.nvim_open_win(diff, false, { split = vim.o.columns >= 120 and "right" or "below" })
   ui.readable(left)
   ui.readable(right)
-  vim.wo[left][0].statusline = vim.iter(KEYS):fold("", function(line, key)
-    return ("%s %%#PostilKey#%s%%* %s "):format(line, key[1], key[2])
-  end)
+  vim.wo[left][0].statusline = ui.key_line(KEYS)
   vim.wo[right][0].statusline = " "
   pcall(vim.api.nvim_buf_set_name, memory, "postil:review")
 
   local function close()
     ui.close(right)
     ui.close(left)
-    if vim.api.nvim_win_is_valid(origin) then
-      vim.api.nvim_set_current_win(origin)
-    end
+    ui.return_to(origin)
   end
   local function is_open()
     return vim.api.nvim_win_is_valid(left)
@@ -67,7 +64,8 @@ local function review(rows)
     local question = is_doubtful(rows[index]) and "Does this still hold?" or "This needs no review now."
     ui.fill(memory, rows[index].markdown)
     ui.fill(diff, changes(rows[index]))
-    vim.wo[left][0].winbar = (" %s  %d of %d"):format(question, index, #rows)
+    local heading = (" %s  %d of %d, in %s"):format(question, index, #rows, rows[index].place)
+    vim.wo[left][0].winbar = heading:gsub("%%", "%%%%") .. "%<"
     vim.wo[right][0].winbar = " Its code, since it was pinned"
   end
   --- Show the memory as it is now. One that was settled elsewhere stays on show, but can no longer be acted on.
@@ -173,9 +171,7 @@ function M.confirm(chosen)
     if is_doubtful(row) then
       return review({ row })
     end
-    server.ask("confirm", server.target(row, { seen = row.seen }), function(result)
-      ui.tell(result.message)
-    end)
+    server.ask("confirm", server.target(row, { seen = row.seen }), ui.report)
   end)
 end
 
@@ -194,7 +190,7 @@ local function list_damaged(here)
 end
 
 function M.all()
-  local here = server.here()
+  local here = place.here()
   server.ask("doubtful", here, function(reply)
     if #reply.memories == 0 then
       return list_damaged(here)

@@ -1,4 +1,5 @@
 -- The language server: one process for every buffer, started where there are memories.
+local place = require("postil.place")
 local settings = require("postil.settings")
 local ui = require("postil.ui")
 
@@ -22,13 +23,6 @@ function M.client()
   return client and not client:is_stopped() and client or nil
 end
 
-local function is_file(buffer)
-  return vim.api.nvim_buf_is_loaded(buffer)
-    and vim.bo[buffer].buftype == ""
-    and vim.api.nvim_buf_get_name(buffer) ~= ""
-    and vim.startswith(vim.uri_from_bufnr(buffer), "file:")
-end
-
 local function has_memories(buffer)
   local root = vim.fs.root(buffer, ".git") or vim.fs.root(buffer, ".postil") or vim.fn.getcwd()
   local nearest = vim.fs.root(buffer, ".postil") -- In a monorepo, only the packages may have one.
@@ -40,15 +34,34 @@ local function has_memories(buffer)
 end
 
 local function attach(buffer)
-  local is_small = is_file(buffer)
+  local is_small = place.is_file(buffer)
     and vim.api.nvim_buf_get_offset(buffer, vim.api.nvim_buf_line_count(buffer)) <= LARGEST_FILE
   if client_id and M.client() and is_small and not vim.lsp.buf_is_attached(buffer, client_id) then
     vim.lsp.buf_attach_client(buffer, client_id)
   end
 end
 
-local function folder_of(path)
-  return { uri = vim.uri_from_fname(path), name = path }
+local function without(these, those)
+  return vim.tbl_filter(function(folder)
+    return not vim.iter(those):any(function(each)
+      return each.uri == folder.uri
+    end)
+  end, these)
+end
+
+--- Tell the server when the current directories are no longer those that it was `told`.
+local function follow_folders(told)
+  local function tell()
+    local client, now = M.client(), place.folders()
+    local event = { added = without(now, told), removed = without(told, now) }
+    if client and client.initialized and #event.added + #event.removed > 0 then
+      told = now
+      client:notify("workspace/didChangeWorkspaceFolders", { event = event })
+    end
+  end
+  local group = vim.api.nvim_create_augroup("postil.folder", {})
+  vim.api.nvim_create_autocmd("DirChanged", { group = group, callback = tell })
+  table.insert(waiting, 1, tell)
 end
 
 local function crashed(code, signal)
@@ -77,6 +90,7 @@ local function spawner(command)
         if own == generation and vim.v.exiting == vim.NIL then
           client_id, halted = nil, true
           require("postil.lenses").clear()
+          vim.api.nvim_exec_autocmds("User", { pattern = "PostilStopped", modeline = false })
           if code ~= 0 or signal ~= 0 then
             crashed(code, signal)
           end
@@ -104,8 +118,8 @@ function M.start()
     end
     waiting = {}
   end)
-  local folder = folder_of(vim.fn.getcwd(-1, -1))
-  config.cmd, config.workspace_folders = spawner(command), { folder }
+  config.cmd, config.workspace_folders = spawner(command), place.folders()
+  follow_folders(place.folders())
   client_id = vim.lsp.start(config, {
     attach = false,
     reuse_client = function()
@@ -113,20 +127,6 @@ function M.start()
     end,
   })
   vim.tbl_map(attach, vim.api.nvim_list_bufs())
-  vim.api.nvim_create_autocmd("DirChanged", {
-    group = vim.api.nvim_create_augroup("postil.folder", {}),
-    pattern = "global",
-    callback = function()
-      local client, old, new = M.client(), folder, folder_of(vim.fn.getcwd(-1, -1))
-      if client and client.initialized and new.uri ~= old.uri then
-        folder = new
-        client:notify(
-          "workspace/didChangeWorkspaceFolders",
-          { event = { added = { new }, removed = { old } } }
-        )
-      end
-    end,
-  })
   return client_id ~= nil
 end
 
@@ -144,18 +144,29 @@ function M.serve(buffer)
   local autostart = settings.get().autostart
   if client_id then
     attach(buffer)
-  elseif autostart and not halted and is_file(buffer) and (autostart == true or has_memories(buffer)) then
+  elseif
+    autostart
+    and not halted
+    and place.is_file(buffer)
+    and (autostart == true or has_memories(buffer))
+  then
     M.start()
   end
 end
 
---- The current file and cursor, else the folder that a page is about, else the current one.
----@return table
-function M.here()
-  if not is_file(0) then
-    return { uri = vim.b.postil_folder or vim.uri_from_fname(vim.fn.getcwd()) }
-  end
-  return { uri = vim.uri_from_bufnr(0), position = { line = vim.fn.line(".") - 1, character = 0 } }
+--- While the server is not running, say so above a window that it keeps current.
+function M.mark_when_stopped(buffer)
+  vim.api.nvim_create_autocmd("User", {
+    pattern = { "PostilStopped", "PostilChanged" },
+    callback = function(event)
+      local said = event.match == "PostilStopped"
+        and "%#PostilDrift# The server is not running. :Postil restart%<"
+      for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
+        vim.wo[window][0].winbar = said or ""
+      end
+      return not vim.api.nvim_buf_is_valid(buffer)
+    end,
+  })
 end
 
 --- JSON's null arrives as `vim.NIL`, which is true.

@@ -19,14 +19,6 @@ local function type_in_terminal(command)
   vim.cmd.startinsert()
 end
 
-local function ask(question, yes, on_yes)
-  ui.choose(question, { { label = yes, is_yes = true }, { label = "Not now" } }, "label", function(choice)
-    if choice.is_yes then
-      on_yes()
-    end
-  end)
-end
-
 function M.merge(row)
   server.ask("team.merge", server.target(row), function(reply)
     ui.edit(reply.uri)
@@ -37,9 +29,7 @@ function M.merge(row)
 end
 
 function M.discard(row)
-  server.ask("team.discard", server.target(row), function(reply)
-    ui.tell(reply.message)
-  end)
+  server.ask("team.discard", server.target(row), ui.report)
 end
 
 ---@param team? string
@@ -47,15 +37,15 @@ end
 function M.propose(row, team, force)
   server.ask("team.propose", server.target(row, { team = team, force = force }), function(reply)
     if reply.obstacle == "conflict" then
-      ask(reply.message, "Merge the team's text into mine", function()
+      ui.offer(reply.message, "Merge the team's text into mine", function()
         M.merge(row)
       end)
     elseif reply.obstacle then
-      ask(reply.message, "Propose it anyway", function()
+      ui.offer(reply.message, "Propose it anyway", function()
         M.propose(row, team, true)
       end)
     else
-      ask(reply.message, "Put the command in a terminal", function()
+      ui.offer(reply.message, "Put the command in a terminal", function()
         type_in_terminal(table.concat(reply.promotion.commands, " && "))
         if reply.promotion.url then
           ui.tell("Once it is pushed: " .. reply.promotion.url)
@@ -71,7 +61,7 @@ function M.offer(_, offer)
     if vim.api.nvim_get_mode().mode:match("^[iRc]") then
       return ui.tell(offer.message .. " :Postil propose")
     end
-    ask(offer.message, "Propose it", function()
+    ui.offer(offer.message, "Propose it", function()
       M.propose(offer)
     end)
   end, 100)

@@ -1,4 +1,5 @@
 -- Tidying: duplicates, rules on the same code and stale memories, one group at a time in a tab page.
+local place = require("postil.place")
 local server = require("postil.server")
 local ui = require("postil.ui")
 
@@ -27,9 +28,9 @@ local function hints(group, can_undo)
   end, { "m", "c", "r", "s" })
   vim.list_extend(keys, can_undo and { "u", "e", "n", "q" } or { "e", "n", "q" })
   local names = vim.tbl_extend("force", KEYS, { u = "undo", e = "edit", n = "next", q = "quit" })
-  return vim.iter(keys):fold("", function(line, key)
-    return ("%s %%#PostilKey#%s%%* %s "):format(line, key, names[key])
-  end)
+  return ui.key_line(vim.tbl_map(function(key)
+    return { key, names[key] }
+  end, keys))
 end
 
 local function go_through(first)
@@ -42,9 +43,7 @@ local function go_through(first)
 
   local function close()
     ui.close(window)
-    if vim.api.nvim_win_is_valid(origin) then
-      vim.api.nvim_set_current_win(origin)
-    end
+    ui.return_to(origin)
   end
   local function show(said)
     local group = reply.groups[1]
@@ -128,11 +127,9 @@ end
 ---@param call postil.Call
 function M.run(call)
   if call.text == "undo" then
-    return server.ask("tidy.undo", server.here(), function(result)
-      ui.tell(result.message)
-    end)
+    return server.ask("tidy.undo", place.here(), ui.report)
   end
-  server.ask("tidy", vim.tbl_extend("force", server.here(), { limit = 1 }), function(reply)
+  server.ask("tidy", vim.tbl_extend("force", place.here(), { limit = 1 }), function(reply)
     if reply.total == 0 then
       return ui.tell("Nothing to tidy.")
     end

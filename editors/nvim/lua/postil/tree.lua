@@ -104,6 +104,7 @@ function M.open(argument)
     Tree
   )
   ui.readable(window)
+  server.mark_when_stopped(buffer)
   vim.wo[window][0].cursorline = true
   vim.wo[window][0].statusline = " Postil%="
     .. ui.key_line({ { "⏎", "open" }, { "Tab", "fold" }, { "q", "close" } })

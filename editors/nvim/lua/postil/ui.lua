@@ -15,6 +15,11 @@ function M.tell(message)
   notifier(vim.log.levels.INFO)(is_one_line and M.fit(message, vim.v.echospace - #"Postil: ") or message)
 end
 
+--- Show the message of a command's result.
+function M.report(result)
+  M.tell(result.message)
+end
+
 --- Cut to a width on the screen.
 function M.fit(text, width)
   if vim.fn.strdisplaywidth(text) <= width then
@@ -50,6 +55,16 @@ function M.choose(question, items, key, on_item)
     if item then
       vim.cmd.redraw()
       on_item(item)
+    end
+  end)
+end
+
+--- Ask whether to do one thing, which `yes` names.
+function M.offer(question, yes, on_yes)
+  local choices = { { label = yes }, { label = "Not now" } }
+  M.choose(question, choices, "label", function(choice)
+    if choice == choices[1] then
+      on_yes()
     end
   end)
 end
@@ -128,6 +143,12 @@ end
 function M.close(window)
   if vim.api.nvim_win_is_valid(window) then
     pcall(vim.api.nvim_win_close, window, true)
+  end
+end
+
+function M.return_to(window)
+  if vim.api.nvim_win_is_valid(window) then
+    vim.api.nvim_set_current_win(window)
   end
 end
 
