@@ -72,7 +72,7 @@ def publish(*, everything: bool) -> None:
                 server.text_document_publish_diagnostics(
                     types.PublishDiagnosticsParams(uri, found, document.version)
                 )
-    _publish_unopened()
+    _publish_unopened({each.file for each in documents.values()})
 
 
 def doubts() -> set[tuple[str, str]]:
@@ -81,11 +81,14 @@ def doubts() -> set[tuple[str, str]]:
     return {(uri, each.message) for uri, each in hints if each.severity is types.DiagnosticSeverity.Hint}
 
 
-def _publish_unopened() -> None:
-    """Show what fails `check` in the files that are not open. An open file has diagnostics of its own."""
+def _publish_unopened(opened: set[str]) -> None:
+    """Show what fails `check` in the files that are not open. An open file has diagnostics of its own.
+
+    `opened` are the files that were just diagnosed. One may have been closed since, which the next round sees.
+    """
     workspaces = server.folders.opened() if server.settings.diagnostics else []
     failing = {file: found for each in workspaces for file, found in each.failures.known.items()}
-    wanted = {server.uri(file): found for file, found in failing.items() if not server.documents.at(file)}
+    wanted = {server.uri(file): found for file, found in failing.items() if file not in opened}
     for uri in _unopened.keys() - wanted.keys():
         del _unopened[uri]
         if not (uri in _published and _published[uri][1]):

@@ -137,6 +137,18 @@ def test_what_fails_check_shows_for_files_that_are_not_open(shop, connect):
     assert editor.command("overview")["damaged"] == []
 
 
+def test_errors_return_to_a_file_that_is_closed_while_another_is_checked(shop, connect):
+    torn = shop.write(".postil/lessons/torn.md", "---\ntags: [a\n---\n# Torn\n")
+    editor = connect()
+    eventually(lambda: editor.diagnostics(torn))
+    slow_to_check = "# Links\n\n" + "".join(f"[[nowhere-{number}]]\n\n" for number in range(2000))
+    editor.open(torn, "# Mended, but not saved\n")
+    editor.open(shop.root / ".postil/lessons/links.md", slow_to_check)
+    eventually(lambda: not editor.diagnostics(torn))
+    editor.close(torn.as_uri())
+    eventually(lambda: editor.diagnostics(torn))
+
+
 def test_a_notebooks_cell_hovers_and_a_note_is_tied_to_its_file(shop, connect):
     notebook, editor = shop.write("sales.ipynb", "{}"), connect()
     cells = [f"vscode-notebook-cell:{notebook}#{number}" for number in (1, 2)]
