@@ -47,6 +47,31 @@ def test_a_folder_moved_in_and_out(project, server):
     eventually(lambda: listed(server) == ["first"])
 
 
+@pytest.mark.parametrize(
+    ("file", "moved"),
+    [
+        ("packages/api/.postil/walrus.md", "packages/api"),
+        ("packages/api/.postil/walrus.md", "packages"),
+        ("a/b/c/.postil/walrus.md", "a/b"),
+        ("a/b/c/.postil/walrus.md", "a/b/c/.postil"),
+        ("a/b/c/docs/adr/0001-walrus.md", "a/b"),
+        ("a/b/c/d/AGENTS.md", "a/b"),
+        ("a/b/c/d/AGENTS.md", "a/b/c/d/AGENTS.md"),
+    ],
+)
+def test_memories_go_and_come_back_with_any_folder_above_them(project, tmp_path, file, moved):
+    project.write(file, "# Walrus\n\nIt has tusks.\n")
+    project.commit()
+    server = project.open()
+    server.watch()
+    assert server.wait(60)
+    here, away = project.root / moved, tmp_path / "away"
+    for source, target, count in [(here, away, 0), (away, here, 1)] * 2:
+        time.sleep(0.2)  # A scan that is still under way would see the move without any watch.
+        source.rename(target)
+        eventually(lambda count=count: len(listed(server, "walrus")) == count)
+
+
 def test_a_checkout_without_the_folder_and_back(project, server):
     project.git("switch", "-qc", "bare")
     project.git("rm", "-rq", ".postil")

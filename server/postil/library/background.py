@@ -12,6 +12,7 @@ from postil.library.library import Library, name_on
 from postil.library.semantic import Semantic
 from postil.model.errors import Refused
 from postil.search.index import Index
+from postil.store.shelf import Shelf
 
 _log = logging.getLogger(__name__)
 
@@ -89,7 +90,8 @@ class Background:
         # Watch first, then look: nothing can slip between the two. A scan may name more to watch.
         for _ in range(3):
             wanted = [each for index in library.indexes for each in index.shelf.watched()]
-            newly = self._files.follow(wanted, {each.parent for each in settings})
+            above = (each for index in library.indexes for each in _above_watched(index.shelf))
+            newly = self._files.follow(wanted, {*above, *(each.parent for each in settings)})
             if newly:  # A project's id may have been written since the shelves were named.
                 library.arrange()
             for index in library.indexes:
@@ -140,14 +142,19 @@ class Background:
                 _log.exception("Embedding failed")
 
 
+def _above_watched(shelf: Shelf) -> set[Path]:
+    """The folders between a shelf's own and those that it watches. A watch does not see one of them move."""
+    above = {each for path, _ in shelf.watched() for each in path.parents}
+    return {each for each in above if each.is_relative_to(shelf.folder)}
+
+
 def _hints(index: Index, changes: set[Change]) -> set[str] | None:
     """The names that changed on a shelf, or None where only a scan can tell."""
     names, shelf = set(), index.shelf
+    places = [shelf.folder, *map(Path, shelf.triggers), *(path for path, _ in shelf.watched())]
     for path, is_folder in changes:
         name = name_on(shelf, path, is_folder)
-        above = is_folder and any(
-            Path(each).is_relative_to(path) for each in (str(shelf.folder), *shelf.triggers)
-        )
+        above = is_folder and any(each.is_relative_to(path) for each in places)
         if path in shelf.triggers or above or (is_folder and name):
             return None
         if name:

@@ -86,8 +86,12 @@ class Discovery:
         for name, form, top in tracked:
             if top and f"{top}/" not in self.listed and self._real(top) == top:
                 self._source_folder(f"{top}/", formats.of_folder(top))
-            if name not in self.found and (real := self._document(name)):
+            if name in self.found:
+                continue
+            if real := self._document(name):
                 self._alone(real, formats.BY_NAME[form])
+            elif self._real(name) == name:  # Its return must be noticed.
+                self.watched.setdefault(name[: name.rfind("/") + 1], False)
 
     def included(self) -> None:
         """Add the documents that rule files take in by `@path`, and those that these take in."""

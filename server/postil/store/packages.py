@@ -80,7 +80,7 @@ class Packages:
         with_memories, with_manifest = self._in_index(git)
         top = self._below("")
         grouped = [each for group in top if group in _GROUPS or not git for each in self._below(group)]
-        self._likely = [*dict.fromkeys((*with_manifest, *(grouped if git else ())))]
+        self._likely = [*dict.fromkeys((*with_memories, *with_manifest, *(grouped if git else ())))]
         probed = islice(dict.fromkeys((*top, *grouped, *with_manifest)), _MOST_PROBED)
         found = {
             package: self._folders.get(package) or package_folder(self.folder, package)
