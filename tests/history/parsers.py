@@ -3,6 +3,7 @@
 import json
 
 from postil.history import hunks, reasons
+from postil.history.changed_words import changed_words
 from postil.history.log import parse_log
 from postil.history.matching import with_snippet
 from postil.search.commit_schema import Rated, commit_of, document_of
@@ -34,5 +35,7 @@ def diff(data):
         for line in range(hunk.new_start, hunk.new_start + len(hunk.new)):
             earlier, is_real = hunk.before(line)
             assert is_real if earlier is None else 0 <= earlier - hunk.old_start < len(hunk.old)
+    words = changed_words("\n".join(["", "diff --git a/a b/a", *rows])).split()
+    assert len(set(words)) == len(words) <= 120
     old, new = rows[::2], rows[1::2]
     assert hunks.carried_back(old, new, range(1, len(new) + 1)) <= set(range(1, len(old) + 1))

@@ -292,12 +292,13 @@ def test_a_picker_keeps_its_commits_while_a_word_is_half_typed(project, fix):
 @pytest.mark.parametrize(
     ("name", "lookalike"), [("--files", "files"), ("-A", "-a"), ("MAX_AGE", "maxAge"), ("pool.c", "pool/c")]
 )
-def test_a_name_finds_the_commit_that_spells_it(project, fix, name, lookalike):
+@pytest.mark.parametrize("rest", ["", " when it is so slow to do and has been all the while"])
+def test_a_name_finds_the_commit_that_spells_it(project, fix, name, lookalike, rest):
     spelled = project.commit(
         f"Skip the walrus check\n\nWith {name} it is never needed on any day, week, month or year of the calendar."
     )
     project.commit(f"Skip the walrus check\n\nWith {lookalike} it is never needed on any day.")
-    assert found(project, f"Why does {name} skip the walrus check?")[0] == spelled
+    assert found(project, f"Why does {name} skip the walrus check{rest}?")[0] == spelled
 
 
 def test_a_word_of_titles_outweighs_one_of_bodies(project, fix):

@@ -17,6 +17,8 @@ from postil.store.home import digest
 
 _BATCH, _HURRIED_BATCH = 2000, 250
 """Commits that one git process reads."""
+_RECENT = 15_000
+"""The diffs of so many commits behind HEAD are read. They cost as much again as the messages."""
 _SHORT_MOVE = 250
 """After a longer move of HEAD the history is walked again, though nothing is read twice."""
 
@@ -117,15 +119,18 @@ class Indexer:
         listed = "\n".join(frontier).encode()
         output = self.git.run("rev-list", "--parents", f"--max-count={count}", "--stdin", stdin=listed)
         rows = [row.split() for row in output.decode().splitlines()]
-        self._add([row[0] for row in rows], addition)
+        self._add([row[0] for row in rows], addition, len(keys))
         keys.update(key_of(row[0]) for row in rows)
         return {each for row in (frontier, *rows) for each in row if key_of(each) not in keys}
 
-    def _add(self, hashes: list[str], addition: Addition) -> None:
+    def _add(self, hashes: list[str], addition: Addition, behind: int = 0) -> None:
+        """Index those that are new. The first is so many commits `behind` HEAD."""
+        from postil.history.changed_words import with_changed_words
         from postil.history.log import read_commits
         from postil.history.reasons import merit, reason
 
         unseen = [each for each in hashes if key_of(each) not in addition.seen]
         for start in range(0, len(unseen), _BATCH):
             batch = unseen[start : start + _BATCH]
-            addition.add(batch, (Rated(c, reason(c), merit(c)) for c in read_commits(self.git, batch)))
+            rated = [Rated(each, reason(each), merit(each)) for each in read_commits(self.git, batch)]
+            addition.add(batch, with_changed_words(self.git, rated) if behind + start < _RECENT else rated)

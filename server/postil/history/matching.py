@@ -17,9 +17,9 @@ from postil.search.query_terms import QueryTerm, interpret
 from postil.search.snapshot import guarded
 
 # These were set on questions about three repositories: see docs/performance.md.
-_GOOD_STRENGTH, _OF_THE_BEST = 0.78, 0.6
+_GOOD_STRENGTH, _OF_THE_BEST = 0.66, 0.5
 """The strength of a good match, and the share of the best one's that the others need."""
-_CHANCE = 0.09
+_CHANCE = 0.085
 """In a long history words meet by chance more often, so a good match needs this times the log of its size."""
 _ASKED_SHARE = 0.25
 """When commits were asked for, how much of the query one must hold if it has only one of its words."""
@@ -38,7 +38,10 @@ def matching(
     with guarded():
         sought = _sought(query, search.vocabulary)
     words = tuple((each.written, each.required, *each.terms) for each in sought)
-    names = () if query.raw or is_pasted(query.text) else names_in(query.text)
+    # A question may be long, but only a log or a report has several lines.
+    is_question = not query.raw and "\n" not in query.text.strip()
+    names = names_in(query.text) if is_question else ()
+    within = within._replace(code=within.code and is_question)
     key = words, names, tuple(phrases), within, limit, query.raw, query.history
     return search.answered(key, lambda: _chosen(search, sought, names, query, phrases, within, limit))
 

@@ -39,6 +39,11 @@ class Caller(NamedTuple):
     def is_owner(self) -> bool:
         return self.trust in (Trust.UNRESTRICTED, Trust.OWNER)
 
+    @property
+    def sees_code(self) -> bool:
+        """Whether an answer may show which files and names the workspace's code has."""
+        return self.is_owner and not self.remote
+
     def ceiling(self, scope: Scope) -> Sensitivity:
         """The most sensitive memory of a scope that exists for this caller."""
         if self.is_owner or (self.remote and not scope.reach):  # A signed-in person has a home of their own.

@@ -8,14 +8,13 @@ from itertools import accumulate
 from pathlib import Path
 
 from postil.anchors.checkout import SOURCE_BYTES, Checkout
-from postil.sources.formats import DOCUMENTS
+from postil.sources.formats import is_prose
 from postil.store.cache import CacheFile
 from postil.store.dependencies import is_dependency
 from postil.store.files import Stamp
 
 _MOST_CODE = 200_000_000
 """In more bytes than this, no word is taken to be unused."""
-_NO_CODE = (*DOCUMENTS, ".mdc", ".txt", ".tour", "rules")
 _COMMENT = rb"(?m)^[ \t]*(?://|# |/?\* ).*"
 _WORDS_ONLY = bytes(each if re.fullmatch(rb"[\w$\x80-\xff]", bytes([each])) else 32 for each in range(256))
 
@@ -52,9 +51,7 @@ def unused(
 
 
 def _is_too_much(checkout: Checkout, paths: Iterable[str]) -> bool:
-    sizes = (
-        os.path.getsize(os.path.join(checkout.root, each)) for each in paths if not each.endswith(_NO_CODE)
-    )
+    sizes = (os.path.getsize(os.path.join(checkout.root, each)) for each in paths if not is_prose(each))
     with contextlib.suppress(OSError):
         return any(total > _MOST_CODE for total in accumulate(each for each in sizes if each <= SOURCE_BYTES))
     return False
@@ -66,7 +63,7 @@ def _held_by(checkout: Checkout, path: str, words: set[bytes]) -> set[bytes]:
 
     found = among(os.fsencode(path))
     with contextlib.suppress(OSError):
-        data = b"" if path.endswith(_NO_CODE) else checkout.read(path)
+        data = b"" if is_prose(path) else checkout.read(path)
         if b"\0" not in data[:8000] and among(data):
             found |= among(re.sub(_COMMENT, b"", data))
     return found

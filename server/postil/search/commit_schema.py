@@ -8,12 +8,11 @@ import tantivy
 from postil.model.commits import Commit
 from postil.search import analysis
 from postil.search.schema import document, term
-from postil.sources.formats import DOCUMENTS
+from postil.sources.formats import is_prose
 from postil.store.files import folders_of
 
-VERSION = 4
+VERSION = 5
 """Part of the index's path. Raise it whenever a commit would be read, rated or stored differently."""
-_DOCUMENTS = (*DOCUMENTS, ".mdc", ".tour")
 _FEW_FILES = 5
 
 
@@ -21,6 +20,7 @@ def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("text", tokenizer_name="whitespace", index_option="freq")
     builder.add_text_field("head", tokenizer_name="whitespace", index_option="freq")
+    builder.add_text_field("code", stored=True, tokenizer_name="whitespace", index_option="freq")
     builder.add_text_field("words", tokenizer_name="words", index_option="basic")
     builder.add_text_field("facet", tokenizer_name="raw", index_option="basic")
     builder.add_integer_field("key", fast=True)
@@ -40,6 +40,8 @@ class Rated(NamedTuple):
     commit: Commit
     reason: float
     merit: float
+    changed: str = ""
+    """Words of the code that it changed."""
 
 
 def key_of(hash: str) -> int:
@@ -58,10 +60,12 @@ def changes(path: str) -> str:
 
 def searched_terms(commit: Commit) -> str:
     """Return what a query is matched with. The source files of a small commit say what its message is about."""
-    paths = commit.files if commit.file_count <= _FEW_FILES else ()
+    return analysis.terms(f"{commit.text} {_paths(commit) if commit.file_count <= _FEW_FILES else ''}")
+
+
+def _paths(commit: Commit) -> str:
     # A document's name may be that of a memory which is hidden from some who search.
-    code = (each for each in paths if not each.lower().endswith(_DOCUMENTS))
-    return analysis.terms(" ".join((commit.text, *code)))
+    return " ".join(each for each in commit.files if not is_prose(each))
 
 
 def document_of(rated: Rated) -> tantivy.Document:
@@ -71,6 +75,7 @@ def document_of(rated: Rated) -> tantivy.Document:
         {
             "head": analysis.terms(commit.title),
             "text": searched_terms(commit),
+            "code": analysis.terms(f"{rated.changed} {_paths(commit)}") if rated.reason else "",
             "words": analysis.for_words(commit.text),
             "facet": [*map(changes, places), *([reverts(commit.reverts)] if commit.reverts else [])],
             "key": key_of(commit.hash),
@@ -80,6 +85,10 @@ def document_of(rated: Rated) -> tantivy.Document:
             "record": json.dumps(commit[:8], separators=(",", ":")).encode(),
         }
     )
+
+
+def code_terms_of(stored: tantivy.Document) -> set[str]:
+    return set(stored["code"][0].split())
 
 
 def commit_of(stored: tantivy.Document) -> Commit:

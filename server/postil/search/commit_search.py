@@ -21,14 +21,18 @@ from postil.search.synonyms import FILLERS
 # The weights below were tuned on the questions named in docs/performance.md.
 _REASON, _NO_REASON = 0.6, 0.8
 """What a stated reason adds to a score at most, and what is left of the score of a commit that is only a title."""
-_NAMES = 1.5
+_NAMES = 1.0
 """What spelling a query's names exactly adds to a score at most."""
 _UNASKED_WORDS = 2
 """A query counts as so many rare words longer than it is, since a few words meet by chance easily."""
+_UNKNOWN = 2
+"""A word that no commit has, even abbreviated, counts as so many rare words: it hints at another subject."""
 _CANDIDATES = 20
 _MOST_REVERTS = 3
 _KEPT_READ, _KEPT_ANSWERS = 100, 32
 
+_Read = tuple[Commit, set[str], set[str]]
+"""A commit, with the terms of its message and those of its code."""
 Reaches = Callable[[int], bool]
 """Says whether the checkout's HEAD reaches the commit of a key."""
 
@@ -40,12 +44,14 @@ class Within(NamedTuple):
     path: str | None = None
     since: int | None = None
     until: int | None = None
+    code: bool = False
+    """Whether the code that a commit changed is searched too."""
 
 
 class Match(NamedTuple):
     commit: Commit
     strength: float
-    """Its score over the worth of the query's words. One that no commit has weighs most: it hints at another subject."""
+    """Its score over the worth of the query's words."""
     words: int
     """How many of the query's telling words it has."""
     has_all: bool
@@ -62,7 +68,7 @@ class CommitSearch:
         self._searcher, self._sizes = searcher, file_sizes(folder)
         self.vocabulary = CommitVocabulary(searcher)
         self._answers: dict[Hashable, list[Commit]] = {}
-        self._read: dict[tuple[int, int], tuple[Commit, set[str]]] = {}
+        self._read: dict[tuple[int, int], _Read] = {}
 
     def intact(self) -> bool:
         return none_cut_short(self._sizes)
@@ -78,7 +84,7 @@ class CommitSearch:
     ) -> Iterator[Match]:
         """Yield the best matches, somewhat more than `limit` of them, each read only when it is asked for."""
         with guarded():
-            words = self.vocabulary.weighed(sought)
+            words = self.vocabulary.weighed(sought, in_code=within.code)
             clauses = [(Occur.Should, each) for word in words for each in word.clauses]
             hits = self._reached(Query.boolean_query(clauses), within, limit + _CANDIDATES) if clauses else []
             reasons = self._searcher.fast_field_values("reason", [address for _, address in hits])
@@ -94,12 +100,13 @@ class CommitSearch:
             ]
         required = [each for each in words if each.typed.required]
         whole, chance = sum(each.worth for each in required) or 1, log(self.vocabulary.size + 2)
-        unknown = sum(not each.is_known and each.typed.written not in FILLERS for each in required)
+        missing = (each for each in required if not each.is_known and each.typed.written not in FILLERS)
+        unknown = sum(1 if each.forms else _UNKNOWN for each in missing)
         asked = sum(each.worth for each in required if each.is_known)
         asked += (unknown + _UNASKED_WORDS) * self.vocabulary.rarest
         for score, (_, address) in sorted(zip(scores, hits, strict=True), key=lambda each: -each[0]):
-            commit, terms = self._with_terms(address)
-            held = [(word, worth) for word in required if (worth := word.worth_in(terms))]
+            commit, terms, code = self._with_terms(address)
+            held = [(word, worth) for word in required if (worth := word.worth_in(terms, code))]
             total = sum(worth for _, worth in held)
             count = sum(word.typed.written not in FILLERS for word, _ in held)
             has_all = len(held) == len(required)
@@ -143,13 +150,16 @@ class CommitSearch:
                 return kept[:limit]
             depth *= 4
 
-    def _with_terms(self, address: tantivy.DocAddress) -> tuple[Commit, set[str]]:
+    def _with_terms(self, address: tantivy.DocAddress) -> _Read:
         """Read a commit and its terms. The next keystroke mostly finds the same ones."""
         if (found := self._read.get(place := (address.segment_ord, address.doc))) is None:
             if len(self._read) >= _KEPT_READ:
                 self._read = {}
-            commit = self._commit(address)
-            found = self._read[place] = commit, set(commit_schema.searched_terms(commit).split())
+            with guarded():
+                stored = self._searcher.doc(address)
+            commit = commit_schema.commit_of(stored)
+            terms = set(commit_schema.searched_terms(commit).split())
+            found = self._read[place] = commit, terms, commit_schema.code_terms_of(stored)
         return found
 
     def _commit(self, address: tantivy.DocAddress) -> Commit:

@@ -16,12 +16,16 @@ from postil.search.query_terms import QueryTerm
 from postil.search.synonyms import FILLERS, synonyms_of
 
 # The weights below were tuned on the questions named in docs/performance.md.
-_HEAD, _PRESENCE = 0.4, 1.0
+_HEAD, _PRESENCE = 0.4, 0.6
 """What a word adds to its BM25 score by being in the title, and by being there at all."""
 _SYNONYM, _ABBREVIATION, _FILLER, _PART = 0.8, 0.6, 0.3, 0.3
 """What a synonym, the start of a word, a word that says little, and a part of an identifier count for."""
 _SUBJECT, _USUAL_IN_TITLES = 0.8, 0.3
 """How much a word gains or loses by standing in titles more or less often than this share of its commits."""
+_CODE, _BOTH = 1.2, 0.3
+"""What BM25 counts for in the changed code, and the lesser score of a word that the message has too."""
+_ONLY_IN_CODE = 0.7
+"""How much of a word a commit holds if only its code has it."""
 _SHORTEST_ABBREVIATION = 3
 _UNKNOWN_WORD = 0.6
 """A word that no commit has counts as this share of the rarest."""
@@ -40,14 +44,17 @@ class Word(NamedTuple):
     forms: dict[str, float]
     """The terms that stand for it in some commit, each with its worth."""
     is_known: bool
-    """Some commit has the word itself, or a synonym."""
+    """Some commit has the word itself, if only in its code, or a synonym."""
     clauses: list[Query]
+    in_code: float = 0.0
+    """Its worth in the code that a commit changed, if it is looked for there and some has it."""
 
-    def worth_in(self, terms: set[str]) -> float:
-        """Return the worth of its best form among a commit's terms."""
+    def worth_in(self, terms: set[str], code: set[str]) -> float:
+        """Return the worth of its best form among a commit's terms, or else those of its code."""
         has_parts = self.typed.parts and terms.issuperset(self.typed.parts)
         held = (worth for each, worth in self.forms.items() if each in terms)
-        return max(held, default=self.worth * _SYNONYM if has_parts else 0)
+        in_code = self.in_code if self.in_code and self.typed.root in code else 0
+        return max(held, default=self.worth * _SYNONYM if has_parts else in_code)
 
 
 class CommitVocabulary:
@@ -73,13 +80,13 @@ class CommitVocabulary:
         own = self.frequency("text", analysis.stem(word))
         return any(count > own * _HALF_TYPED for _, count in commonest)
 
-    def weighed(self, sought: Sequence[QueryTerm]) -> list[Word]:
+    def weighed(self, sought: Sequence[QueryTerm], *, in_code: bool) -> list[Word]:
         if len(known := self._words) >= _KEPT_WORDS:
             known = self._words = {}
         is_sentence, words = len(sought) >= _SENTENCE, []
         for typed in self._joined(sought):
-            key = typed.written, typed.required, is_sentence, *typed.terms.items(), *typed.parts
-            words.append(known.get(key) or known.setdefault(key, self._weighed(typed, is_sentence)))
+            key = typed.written, typed.required, is_sentence, in_code, *typed.terms.items(), *typed.parts
+            words.append(known.get(key) or known.setdefault(key, self._weighed(typed, is_sentence, in_code)))
         return words
 
     def _joined(self, sought: Sequence[QueryTerm]) -> list[QueryTerm]:
@@ -92,7 +99,7 @@ class CommitVocabulary:
                     words[at] = words[at]._replace(terms={joined: 1.0} | words[at].terms)
         return words
 
-    def _weighed(self, typed: QueryTerm, is_sentence: bool) -> Word:
+    def _weighed(self, typed: QueryTerm, is_sentence: bool, in_code: bool) -> Word:
         """Weigh a word's forms by their rarity. No other form outweighs the one that was typed."""
         root, is_filler = typed.root, is_sentence and typed.written in FILLERS
         weights = {each: min(weight, 1) for each, weight in typed.terms.items()}
@@ -114,7 +121,14 @@ class CommitVocabulary:
         scored = [_scored(each, worth, own[each]) for each, worth in forms.items()]
         clauses = scored if len(scored) < 2 else [Query.disjunction_max_query(scored)]
         parts = [_bm25("text", each, _PART) for each in typed.parts]
-        return Word(typed, factor * rarity, forms, is_known, clauses + parts)
+        # A plain word by itself is in the code of too many commits that are about something else.
+        is_sought = in_code and not is_filler and (is_sentence or typed.is_identifier)
+        if not (count := self.frequency("code", root) if is_sought else 0):
+            return Word(typed, factor * rarity, forms, is_known, clauses + parts)
+        in_diffs = _idf(count, self.size)
+        worth = min(in_diffs, own.get(root, in_diffs))
+        best = Query.disjunction_max_query([*clauses, _scored_in_code(root, worth, in_diffs)], _BOTH)
+        return Word(typed, factor * rarity, forms, True, [best, *parts], _ONLY_IN_CODE * worth)
 
     def _as_subject(self, term: str) -> float:
         """Favour a word that stands in titles, as subjects do, over one that is only rare in bodies."""
@@ -127,12 +141,20 @@ class CommitVocabulary:
 
 def _scored(term: str, worth: float, rarity: float) -> Query:
     """Score a term by `worth`, in place of the `rarity` that Tantivy gives it."""
-    clauses = (
-        Query.const_score_query(Query.term_query(SCHEMA, "text", term, "basic"), _PRESENCE * worth),
-        _bm25("text", term, worth / rarity),
-        _bm25("head", term, _HEAD * worth / rarity),
-    )
+    in_text, in_head = _bm25("text", term, worth / rarity), _bm25("head", term, _HEAD * worth / rarity)
+    return _sum(_present("text", term, worth), in_text, in_head)
+
+
+def _scored_in_code(term: str, worth: float, rarity: float) -> Query:
+    return _sum(_present("code", term, worth), _bm25("code", term, _CODE * worth / rarity))
+
+
+def _sum(*clauses: Query) -> Query:
     return Query.boolean_query([(Occur.Should, each) for each in clauses])
+
+
+def _present(field: str, term: str, worth: float) -> Query:
+    return Query.const_score_query(Query.term_query(SCHEMA, field, term, "basic"), _PRESENCE * worth)
 
 
 def _bm25(field: str, term: str, weight: float) -> Query:

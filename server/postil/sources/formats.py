@@ -91,6 +91,14 @@ def of_file(path: str, within: Format | None = None) -> Format | None:
     return ADR if "adr" in name and name.endswith(DOCUMENTS) and re.match(_RECORD, name) else None
 
 
+def is_prose(path: str) -> bool:
+    """Say whether a file's name is that of a document, a tour or an agent's rules, and so may be a memory's."""
+    name = path.lower()
+    return name.endswith((*DOCUMENTS, ".mdc", ".txt", ".tour", "rules")) and not name.endswith(
+        "cmakelists.txt"
+    )
+
+
 def record_name(path: str) -> str:
     """Return a decision record's name in lower case, without its suffix. It may be the README of its own folder."""
     name = re.sub(rf"(?:/readme|/_?index)?{SUFFIX}$", "", path.casefold())

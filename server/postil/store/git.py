@@ -89,18 +89,26 @@ class Git:
             )
         return output
 
-    def stream(self, *arguments: str, timeout: float) -> Generator[str, None, None]:
-        """The `-z` fields of a long output as they come, until the caller stops or time is up."""
+    def stream(self, *arguments: str, timeout: float, stdin: bytes = b"") -> Generator[str, None, None]:
+        """The `-z` fields of a long output as they come, until the caller stops or time is up.
+
+        `stdin` is for commands that read all of it before they write.
+        """
         import threading
 
         with self._start(arguments) as process:
             timer = threading.Timer(timeout, process.kill)
             timer.start()
             try:
+                if process.stdin:
+                    with contextlib.suppress(OSError), process.stdin:  # Git may have ended already.
+                        process.stdin.write(stdin)
                 rest = b""
                 while process.stdout and (chunk := os.read(process.stdout.fileno(), 1 << 16)):
                     *fields, rest = (rest + chunk).split(b"\0")
                     yield from map(os.fsdecode, fields)
+                if rest and not process.wait():
+                    yield os.fsdecode(rest)
             finally:
                 timer.cancel()
                 process.kill()
