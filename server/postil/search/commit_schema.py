@@ -1,6 +1,7 @@
 """A commit as a Tantivy document, and back."""
 
 import json
+from functools import cached_property
 from typing import NamedTuple
 
 import tantivy
@@ -87,8 +88,18 @@ def document_of(rated: Rated) -> tantivy.Document:
     )
 
 
-def code_terms_of(stored: tantivy.Document) -> set[str]:
-    return set(stored["code"][0].split())
+class Stored:
+    """A commit as the index has it. Its terms are worked out only when they are asked for."""
+
+    def __init__(self, document: tantivy.Document) -> None:
+        self.commit, self._code = commit_of(document), f" {document['code'][0]} "
+
+    @cached_property
+    def terms(self) -> set[str]:
+        return set(searched_terms(self.commit).split())
+
+    def has_in_code(self, term: str) -> bool:
+        return f" {term} " in self._code
 
 
 def commit_of(stored: tantivy.Document) -> Commit:

@@ -10,7 +10,7 @@ from tantivy import FieldType, Occur, Query
 
 from postil.model.commits import Commit
 from postil.search import commit_schema
-from postil.search.commit_schema import SCHEMA
+from postil.search.commit_schema import SCHEMA, Stored
 from postil.search.commit_words import CommitVocabulary
 from postil.search.exact_names import count_spelled
 from postil.search.finder import clamp
@@ -31,8 +31,6 @@ _CANDIDATES = 20
 _MOST_REVERTS = 3
 _KEPT_READ, _KEPT_ANSWERS = 100, 32
 
-_Read = tuple[Commit, set[str], set[str]]
-"""A commit, with the terms of its message and those of its code."""
 Reaches = Callable[[int], bool]
 """Says whether the checkout's HEAD reaches the commit of a key."""
 
@@ -68,7 +66,7 @@ class CommitSearch:
         self._searcher, self._sizes = searcher, file_sizes(folder)
         self.vocabulary = CommitVocabulary(searcher)
         self._answers: dict[Hashable, list[Commit]] = {}
-        self._read: dict[tuple[int, int], _Read] = {}
+        self._stored: dict[tuple[int, int], Stored] = {}
 
     def intact(self) -> bool:
         return none_cut_short(self._sizes)
@@ -93,7 +91,7 @@ class CommitSearch:
             for (score, _), why in zip(hits, reasons, strict=True)
         ]
         if names:
-            spelled = (count_spelled(names, self._commit(address).text) for _, address in hits)
+            spelled = (count_spelled(names, self._read(address).commit.text) for _, address in hits)
             scores = [
                 score * (1 + _NAMES * count / (len(names) + 1))
                 for score, count in zip(scores, spelled, strict=True)
@@ -105,12 +103,12 @@ class CommitSearch:
         asked = sum(each.worth for each in required if each.is_known)
         asked += (unknown + _UNASKED_WORDS) * self.vocabulary.rarest
         for score, (_, address) in sorted(zip(scores, hits, strict=True), key=lambda each: -each[0]):
-            commit, terms, code = self._with_terms(address)
-            held = [(word, worth) for word in required if (worth := word.worth_in(terms, code))]
+            stored = self._read(address)
+            held = [(word, worth) for word in required if (worth := word.worth_in(stored))]
             total = sum(worth for _, worth in held)
             count = sum(word.typed.written not in FILLERS for word, _ in held)
             has_all = len(held) == len(required)
-            yield Match(commit, score / asked, count, has_all, total / whole, total / chance)
+            yield Match(stored.commit, score / asked, count, has_all, total / whole, total / chance)
 
     def ordered(self, field: str, within: Within, limit: int) -> Iterator[tuple[float, Commit]]:
         """Yield the commits with the greatest `time` or `merit`, each with that value."""
@@ -150,16 +148,13 @@ class CommitSearch:
                 return kept[:limit]
             depth *= 4
 
-    def _with_terms(self, address: tantivy.DocAddress) -> _Read:
-        """Read a commit and its terms. The next keystroke mostly finds the same ones."""
-        if (found := self._read.get(place := (address.segment_ord, address.doc))) is None:
-            if len(self._read) >= _KEPT_READ:
-                self._read = {}
+    def _read(self, address: tantivy.DocAddress) -> Stored:
+        """Read a commit for matching. The next keystroke mostly finds the same ones."""
+        if (found := self._stored.get(place := (address.segment_ord, address.doc))) is None:
+            if len(self._stored) >= _KEPT_READ:
+                self._stored = {}
             with guarded():
-                stored = self._searcher.doc(address)
-            commit = commit_schema.commit_of(stored)
-            terms = set(commit_schema.searched_terms(commit).split())
-            found = self._read[place] = commit, terms, commit_schema.code_terms_of(stored)
+                found = self._stored[place] = Stored(self._searcher.doc(address))
         return found
 
     def _commit(self, address: tantivy.DocAddress) -> Commit:

@@ -11,7 +11,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from postil.search import analysis
-from postil.search.commit_schema import SCHEMA
+from postil.search.commit_schema import SCHEMA, Stored
 from postil.search.query_terms import QueryTerm
 from postil.search.synonyms import FILLERS, synonyms_of
 
@@ -49,11 +49,12 @@ class Word(NamedTuple):
     in_code: float = 0.0
     """Its worth in the code that a commit changed, if it is looked for there and some has it."""
 
-    def worth_in(self, terms: set[str], code: set[str]) -> float:
+    def worth_in(self, stored: Stored) -> float:
         """Return the worth of its best form among a commit's terms, or else those of its code."""
+        terms = stored.terms
         has_parts = self.typed.parts and terms.issuperset(self.typed.parts)
         held = (worth for each, worth in self.forms.items() if each in terms)
-        in_code = self.in_code if self.in_code and self.typed.root in code else 0
+        in_code = self.in_code if self.in_code and stored.has_in_code(self.typed.root) else 0
         return max(held, default=self.worth * _SYNONYM if has_parts else in_code)
 
 
