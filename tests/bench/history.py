@@ -133,7 +133,7 @@ def main():
             keystrokes(
                 project,
                 messages,
-                [each[:40] for each in random.Random(1).sample(titles, min(8, len(titles)))],
+                [each[:40] for each in random.Random(1).sample(titles, min(60, len(titles)))],
             )
             commands(project, f"among {len(messages):,} memories")
 

@@ -30,18 +30,22 @@ def kept_in(workspace: Workspace) -> str:
 
 def additions(workspace: Workspace, commits: Sequence[Commit]) -> list[Row]:
     """Return the keys that each row has beyond `postil recall --json`. A preview needs no further request."""
-    where = place(workspace) if commits else ""
-    return [
-        target(workspace, commit)
-        | {
-            "label": one_line(commit.title),
-            "badges": [*map(one_line, commit.badges)],
-            "excerpt": one_line(commit.snippet),
-            "markdown": f"{heading(commit, 1)}\n\n{message(commit)}",
-            "place": where,
-        }
-        for commit in commits
-    ]
+    if not commits:
+        return []
+    where = rows.folder_of(workspace) | {"place": place(workspace)}
+    return [_shown(commit) | where for commit in commits]
+
+
+@lru_cache(64)
+def _shown(commit: Commit) -> Row:
+    """Most keystrokes show the commits of the one before."""
+    return {
+        "commit": commit.hash,
+        "label": one_line(commit.title),
+        "badges": [*map(one_line, commit.badges)],
+        "excerpt": one_line(commit.snippet),
+        "markdown": f"{heading(commit, 1)}\n\n{message(commit)}",
+    }
 
 
 def leads_to_history(workspace: Workspace) -> bool:
@@ -51,12 +55,10 @@ def leads_to_history(workspace: Workspace) -> bool:
     return not workspace.recall("*", scope="project", limit=0, budget=0, record=False).total_matches
 
 
-@lru_cache(64)
 def heading(commit: Commit, level: int) -> str:
     return f"{'#' * level} {sanitize.text(commit.title)}"
 
 
-@lru_cache(64)
 def message(commit: Commit) -> str:
     """Return a commit's facts, its message and its files as Markdown."""
     more = [f"and {commit.file_count - _FILES:,} more"] if commit.file_count > _FILES else []
