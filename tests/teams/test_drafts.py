@@ -38,6 +38,12 @@ def copy_by_hand(person):
     return Project(person.home / "user").write("playbooks/restart.md", person.file("restart").read_bytes())
 
 
+def merge_a_fix_and_revert_it(ana, team):
+    ana.save("restart", "--forse", "--force")
+    team.merge(ana.propose("restart").branch, squash=True)
+    change(team, "--force", "--forse")
+
+
 def test_edit_and_update_make_a_draft_that_only_its_author_sees(ana, team, tmp_path):
     script = Project(tmp_path).write(
         "editor.py", "import sys\nopen(sys.argv[1], 'a').write('4. Watch the zebra graph.\\n')\n"
@@ -387,9 +393,7 @@ def test_a_copy_keeps_what_was_added_before_the_team_moved_its_file(ana, team):
 def test_a_fix_that_was_reverted_is_not_proposed_again_after_a_move(ana, team, version):
     if version == "twin":
         copy_by_hand(ana)
-    ana.save("restart", "--forse", "--force")
-    team.merge(ana.propose("restart").branch, squash=True)
-    change(team, "--force", "--forse")
+    merge_a_fix_and_revert_it(ana, team)
     move(team)
     assert "is in the trash" in ana.sync()
 
@@ -469,9 +473,7 @@ def test_a_copy_that_goes_back_to_before_a_merge_undoes_nothing(ana, team, how):
 def test_a_restored_version_knows_that_its_proposal_was_merged(ana, team, scope):
     if scope == "user":
         copy_by_hand(ana)
-    ana.save("restart", "--forse", "--force")
-    team.merge(ana.propose("restart").branch, squash=True)
-    change(team, "--force", "--forse")
+    merge_a_fix_and_revert_it(ana, team)
     ana.versions.discard("restart")
     ana.sync()
     ana.workspace.restore(f"{scope}:restart")

@@ -254,7 +254,7 @@ class Author:
             return same
         if not self._scopes.root:
             raise Refused("An anchor needs a workspace. Run Postil inside the project that holds the code.")
-        if self._caller.remote or not self._caller.is_owner:
+        if not self._caller.is_local_owner:
             governed.require_plain_code(self._library, anchor)
         pinned = self._library.code.pin(anchor.at, text=unsaved, quote=anchor.identity[1])
         return [next((each for each in kept if each.identity == pinned.identity), pinned)]

@@ -192,7 +192,9 @@ class History:
         since, until = (int(each.timestamp()) if each else None for each in (query.since, query.until))
 
         def found(search: CommitSearch, within: Within) -> list[Commit]:
-            within = within._replace(path=path, since=since, until=until, code=self._library.caller.sees_code)
+            # To anyone else, a match would show which names the code has.
+            code = self._library.caller.is_local_owner
+            within = within._replace(path=path, since=since, until=until, code=code)
             if query.is_listing:
                 return [with_snippet(each) for _, each in search.ordered("time", within, limit)]
             return matching(search, query, phrases, within, limit)

@@ -58,7 +58,7 @@ class Library:
         self.common = common
         self._lent = WeakValueDictionary[str, Index]()
         self.scopes, self.caller, self.clock, self.progress = scopes, caller, clock, progress
-        scopes.drafts = caller.is_owner and not (caller.agent or caller.remote)
+        scopes.drafts = caller.is_local_owner and not caller.agent
         self.root = scopes.root
         self.name = self.root.name if self.root else None
         self.ledger = Ledger(scopes)
@@ -337,7 +337,7 @@ class Library:
             files = code or self.code
             found = files.judge(anchor, follow=True)
             # The cache knows files that git ignores, and those are the owner's alone.
-            is_trusted = self.caller.is_owner and not self.caller.remote
+            is_trusted = self.caller.is_local_owner
             is_shown = diffs and found.drift.doubtful and (is_trusted or not files.is_ignored(found))
             return files.reviewed(anchor) if is_shown else found
 

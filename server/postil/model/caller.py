@@ -40,8 +40,8 @@ class Caller(NamedTuple):
         return self.trust in (Trust.UNRESTRICTED, Trust.OWNER)
 
     @property
-    def sees_code(self) -> bool:
-        """Whether an answer may show which files and names the workspace's code has."""
+    def is_local_owner(self) -> bool:
+        """Whether this is the machine's own user, from whom none of its files is kept."""
         return self.is_owner and not self.remote
 
     def ceiling(self, scope: Scope) -> Sensitivity:

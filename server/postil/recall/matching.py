@@ -296,7 +296,7 @@ def _nearest(place: SearchedWorkspace, query: Query) -> tuple[dict[int, int], di
         raise BadCall(f"at: {anchor.path} is outside the workspace. Give PATH or PATH:LINE within it.")
     line = anchor.lines[0] if anchor.lines else None
     # To a governed caller, an error would show which files and names exist.
-    tells_of_files = library.caller.sees_code and not query.all_workspaces
+    tells_of_files = library.caller.is_local_owner and not query.all_workspaces
     if line == 0:
         raise BadCall("at: lines count from 1.")
     if anchor.symbol:

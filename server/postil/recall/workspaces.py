@@ -61,7 +61,7 @@ class OtherWorkspaces:
     def libraries(self) -> list[Library]:
         """Raises Denied for anyone but the owner."""
         own, caller, home = self._own, self._own.caller, self._own.scopes.home
-        if caller.remote or not caller.is_owner:
+        if not caller.is_local_owner:
             raise Denied("Other workspaces are for the owner alone. Search this one.")
         self._opened = {
             root: self._opened.get(root) or Library(Scopes(root, home), caller, own.clock)

@@ -124,12 +124,18 @@ class CommitVocabulary:
         parts = [_bm25("text", each, _PART) for each in typed.parts]
         # A plain word by itself is in the code of too many commits that are about something else.
         is_sought = in_code and not is_filler and (is_sentence or typed.is_identifier)
-        if not (count := self.frequency("code", root) if is_sought else 0):
-            return Word(typed, factor * rarity, forms, is_known, clauses + parts)
-        in_diffs = _idf(count, self.size)
-        worth = min(in_diffs, own.get(root, in_diffs))
-        best = Query.disjunction_max_query([*clauses, _scored_in_code(root, worth, in_diffs)], _BOTH)
-        return Word(typed, factor * rarity, forms, True, [best, *parts], _ONLY_IN_CODE * worth)
+        code, code_worth = self._in_code(root, own) if is_sought else (None, 0.0)
+        if code is not None:
+            clauses, is_known = [Query.disjunction_max_query([*clauses, code], _BOTH)], True
+        return Word(typed, factor * rarity, forms, is_known, clauses + parts, _ONLY_IN_CODE * code_worth)
+
+    def _in_code(self, term: str, in_messages: dict[str, float]) -> tuple[Query | None, float]:
+        """Return what scores a term in changed code, if any has it, and its worth: at most its rarity in messages."""
+        if not (count := self.frequency("code", term)):
+            return None, 0.0
+        rarity = _idf(count, self.size)
+        worth = min(rarity, in_messages.get(term, rarity))
+        return _sum(_present("code", term, worth), _bm25("code", term, _CODE * worth / rarity)), worth
 
     def _as_subject(self, term: str) -> float:
         """Favour a word that stands in titles, as subjects do, over one that is only rare in bodies."""
@@ -144,10 +150,6 @@ def _scored(term: str, worth: float, rarity: float) -> Query:
     """Score a term by `worth`, in place of the `rarity` that Tantivy gives it."""
     in_text, in_head = _bm25("text", term, worth / rarity), _bm25("head", term, _HEAD * worth / rarity)
     return _sum(_present("text", term, worth), in_text, in_head)
-
-
-def _scored_in_code(term: str, worth: float, rarity: float) -> Query:
-    return _sum(_present("code", term, worth), _bm25("code", term, _CODE * worth / rarity))
 
 
 def _sum(*clauses: Query) -> Query:

@@ -173,7 +173,7 @@ class Teams:
 
     def _require_person(self) -> None:
         caller = self._library.caller
-        if caller.agent or caller.remote or not caller.is_owner:
+        if caller.agent or not caller.is_local_owner:
             raise Denied("Only a person works with a team's repository. Ask them to run the command.")
 
     def _clone(self, team: Team) -> Clone:
