@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from postil.library.file_watcher import Watcher
 from tests.project import eventually
 
 
@@ -317,3 +318,23 @@ def test_a_flood_of_changes_is_waited_out_and_nothing_is_missed(project, server,
     eventually(lambda: not server.recall("alpha").indexing)
     project.memory("flood/deep/later", "Charlie")
     eventually(lambda: listed(server, "charlie") == ["flood/deep/later"])
+
+
+@pytest.mark.parametrize("made", ["private", "private/shop", "private/shop/lessons"])
+def test_a_folder_made_just_before_its_parent_is_watched_is_followed(tmp_path, monkeypatch, made):
+    wanted, watcher = [(tmp_path / "private/shop", True)], Watcher(lambda path, is_folder: True)
+    setter, name = (watcher._folders, "follow") if watcher._folders else (watcher, "_schedule")
+    set_watches = getattr(setter, name)
+
+    def late(targets):
+        (tmp_path / made).mkdir(parents=True, exist_ok=True)
+        return set_watches(targets)
+
+    monkeypatch.setattr(setter, name, late)
+    try:
+        watcher.follow(wanted)
+        (tmp_path / "private/shop/lessons").mkdir(parents=True, exist_ok=True)
+        (tmp_path / "private/shop/lessons/walrus.md").write_text("Walruses haul out")
+        eventually(lambda: watcher.wait(0.1))
+    finally:
+        watcher.stop()

@@ -101,6 +101,8 @@ class Background:
             if wanted == [each for index in library.indexes for each in index.shelf.watched()]:
                 break
             changes = set()
+        else:
+            self._files.wake()  # The last scan named more, which is not watched yet.
         was_flooded, library.flooded = library.flooded, False
         if was_flooded or library.latest() is not before or not self.ready.is_set():
             self._code.wake()

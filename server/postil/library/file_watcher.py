@@ -95,14 +95,22 @@ class Watcher:
 
     def _follow(self, wanted: list[tuple[Path, bool]], shallow: list[Path], more: set[Path]) -> bool:
         """Watch these and no others. `more` are folders whose parents are among them, and need Linux."""
+        paths = {*shallow, *(path for path, _ in wanted)}
+        self._on_the_way = {str(each) for path in paths for each in (path, *path.parents)}
+        added = self._watch(wanted, shallow, more)
+        # A folder that was made just before its parent's watch sent no event, so look once more.
+        if added and self._watch(wanted, shallow, more):
+            self.wake()  # It may have happened again, and whoever waits follows anew.
+        return added
+
+    def _watch(self, wanted: list[tuple[Path, bool]], shallow: list[Path], more: set[Path]) -> bool:
+        """Watch what exists of them now, and say whether a watch is new."""
         targets = {(path, deep and path.is_dir()) for path, deep in wanted if os.path.exists(path)}
         # A watch dies silently with its folder, and only the folder above sees it come back.
         for folder in (*shallow, *(path.parent for path, _ in wanted)):
             targets.add(
                 (next((each for each in (folder, *folder.parents) if os.path.isdir(each)), folder), False)
             )
-        paths = {*shallow, *(path for path, _ in wanted)}
-        self._on_the_way = {str(each) for path in paths for each in (path, *path.parents)}
         added = False
         if self._folders:
             flat = set(filter(os.path.isdir, {path for path, deep in targets if not deep} | more))
